@@ -1,0 +1,1 @@
+"""Layers, blending and what lies behind the face."""

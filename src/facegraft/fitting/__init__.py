@@ -1,0 +1,1 @@
+"""Pose, shape, expression, light and texture from a photo."""

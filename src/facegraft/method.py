@@ -1,0 +1,77 @@
+"""The settings of the one pipeline, and the presets that the papers correspond to."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from facegraft.errors import InputError
+
+
+@dataclass(frozen=True)
+class Method:
+    """How photos are analysed and faces composed. The defaults are the `auto` preset."""
+
+    name: str = "auto"
+    shape: Literal["generic", "target", "source"] = "source"
+    """Whose 3D shape the new face is drawn on."""
+    segment: bool = True
+    """Mask with the segmenter; otherwise with the landmark outline."""
+    pin: bool = True
+    """Bend the fitted mesh to meet the landmarks exactly."""
+    synthesis: bool = False
+    """Refine the fit by analysis by synthesis."""
+    light: Literal["none", "phong", "field"] = "field"
+    """How light is taken out of the source and put on the new face."""
+    complete: bool = True
+    """Fill what the source hides from its mirror side, then from the model."""
+    patches: bool = True
+    """Keep the mouth interior and the gaze of the expression."""
+    surface: Literal["face", "head"] = "face"
+    """The face alone, or with ears, forehead and upper neck."""
+    background: Literal["keep", "warp", "reflect"] = "warp"
+    """How the picture meets a face of another outline."""
+    blend: Literal["gradient", "alpha"] = "gradient"
+    match_detail: bool = True
+    """Give the new face the target's sharpness and grain."""
+    expression: Literal["target", "source"] = "target"
+    region: Literal["face", "eyes"] = "face"
+    skin: Literal["target", "source"] = "target"
+
+
+AUTO = Method()
+NIRKIN = Method(
+    name="nirkin",
+    shape="target",
+    pin=False,
+    light="none",
+    complete=False,
+    patches=False,
+    background="keep",
+    match_detail=False,
+)
+BLANZ = Method(
+    name="blanz",
+    synthesis=True,
+    light="phong",
+    surface="head",
+    background="reflect",
+    blend="alpha",
+    match_detail=False,
+)
+PRESETS = {method.name: method for method in (AUTO, NIRKIN, BLANZ)}
+
+# Nirkin et al. 2017, tables 2 and 3.
+ABLATIONS = (
+    replace(NIRKIN, name="Generic", shape="generic", segment=False),
+    replace(NIRKIN, name="Est. 3D", segment=False),
+    replace(NIRKIN, name="Seg.", shape="generic"),
+    replace(NIRKIN, name="Est. 3D + Seg."),
+)
+
+
+def as_method(method: Method | str) -> Method:
+    """The settings themselves, or the preset of that name."""
+    if isinstance(method, Method):
+        return method
+    if method not in PRESETS:
+        raise InputError(f"there is no method {method!r}: choose from {', '.join(PRESETS)}")
+    return PRESETS[method]

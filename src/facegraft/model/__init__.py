@@ -1,0 +1,1 @@
+"""The morphable model, and what describes one face."""

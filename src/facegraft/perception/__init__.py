@@ -1,0 +1,1 @@
+"""What the networks see: faces, landmarks, masks and identities."""

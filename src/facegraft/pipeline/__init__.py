@@ -1,0 +1,1 @@
+"""Split a photo into who and how, and recombine the two."""

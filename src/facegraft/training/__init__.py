@@ -1,0 +1,1 @@
+"""Building the morphable model and training the segmenter."""
