@@ -1,0 +1,75 @@
+"""Rules for files of any kind: which ones a folder offers, and how one is written safely."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from facegraft.errors import InputError, OutputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+PICTURE_FORMATS = {
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".jpe": "JPEG",
+    ".jfif": "JPEG",
+    ".png": "PNG",
+    ".webp": "WEBP",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".heic": "HEIC",
+    ".heif": "HEIC",
+    ".hif": "HEIC",
+    ".avif": "AVIF",
+}
+PICTURE_SUFFIXES = frozenset(PICTURE_FORMATS)
+VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})
+
+
+def list_media(
+    folder: PathLike,
+    *,
+    suffixes: frozenset[str] = PICTURE_SUFFIXES | VIDEO_SUFFIXES,
+    recursive: bool = True,
+) -> list[Path]:
+    """The folder's pictures and videos, sorted. Hidden files and folders are left out."""
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder}: no such folder; check the path")
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if recursive and not name.startswith(".")]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        found += (path for path in paths if path.suffix.lower() in suffixes)
+    return sorted(found)
+
+
+def refuse_replacing_inputs(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Raise if `path` is one of `inputs`, under any spelling or through any link."""
+    for original in inputs:
+        with suppress(OSError):
+            if Path(path).samefile(original):
+                raise OutputError(f"{path}: is an input, which is never replaced; pick a new name")
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, with its suffix, which takes its place on success.
+
+    Missing folders are made. After any failure, Ctrl-C included, `path` is as it was.
+    """
+    final = Path(path)
+    partial = final.with_name(f".partial-{os.urandom(6).hex()}{final.suffix}")
+    try:
+        if not final.parent.is_dir():
+            final.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        partial.replace(final)
+    except BaseException as error:
+        with suppress(OSError):
+            partial.unlink()
+        if isinstance(error, OSError):
+            cause = error.strerror or error
+            raise OutputError(f"{path}: cannot be written ({cause}); pick another place") from error
+        raise
