@@ -1,1 +1,84 @@
-"""The command line."""
+"""The command line. Each command is the `command` of the module of its name, loaded on demand."""
+
+import gc
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from facegraft.batch.outcome import describe_error
+from facegraft.batch.startup import log_to, rest_collector
+from facegraft.cli.progress import StderrHandler, say
+from facegraft.errors import FacegraftError
+
+COMMANDS = {
+    "swap": "Put the face of one photo into another.",
+    "faces": "List the faces of a photo, numbered from left to right.",
+}
+
+
+def main() -> None:
+    """The entry point of the `facegraft` process."""
+    rest_collector()
+    # The matrices are small: BLAS's threads cost more to start and to wake than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    exit_code = invoke(sys.argv[1:])
+    # Spares the interpreter a last walk over everything that was loaded.
+    gc.freeze()
+    sys.exit(exit_code)
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run one command line and return its exit code."""
+    debug = bool(os.environ.get("FACEGRAFT_DEBUG"))
+    log_to(StderrHandler(), logging.DEBUG if debug else logging.INFO)
+    try:
+        _build_app(arguments[0] if arguments else "")(arguments, prog_name="facegraft")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except (FacegraftError, OSError, MemoryError) as error:
+        if debug:
+            raise
+        say(f"facegraft: {describe_error(error)}")
+        return 1
+    return 0
+
+
+def _build_app(chosen: str) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    if chosen not in COMMANDS:
+        for name, summary in COMMANDS.items():
+            app.command(name, short_help=summary)(lambda: None)
+        return app
+    command = import_module(f"facegraft.cli.{chosen.replace('-', '_')}").command
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=chosen, no_args_is_help=True)
+    else:
+        app.command(chosen)(command)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"facegraft {version('facegraft')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Exchange faces in photos and video through an explicit 3D model."""

@@ -1,0 +1,6 @@
+"""`python -m facegraft`."""
+
+from facegraft.cli import main
+
+if __name__ == "__main__":
+    main()
