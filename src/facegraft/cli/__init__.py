@@ -17,6 +17,7 @@ from facegraft.errors import FacegraftError
 COMMANDS = {
     "swap": "Put the face of one photo into another.",
     "faces": "List the faces of a photo, numbered from left to right.",
+    "models": "List the models with their licences, and fetch them for use offline.",
 }
 
 

@@ -26,7 +26,7 @@ class Detection:
 
 @dataclass(frozen=True)
 class Detector:
-    file: str
+    model: weights.Model
     input_size: int
     grids: tuple[tuple[int, int], ...]
     """For each layer of anchors: cells along a side, and anchors in a cell."""
@@ -72,4 +72,4 @@ def _load(detector: Detector) -> tuple[Network, Floats]:
         centres = (np.arange(cells, dtype=np.float32) + 0.5) * (detector.input_size / cells) - 0.5
         grid = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
         layers.append(grid.repeat(per_cell, axis=0))
-    return Network(weights.load(detector.file)), np.concatenate(layers)
+    return Network(weights.load(detector.model)), np.concatenate(layers)
