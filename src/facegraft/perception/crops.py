@@ -11,6 +11,8 @@ from facegraft.model.landmarks import Landmarks
 
 MAX_BILINEAR_STEP = 1.5
 """Bilinear sampling starts to skip detail past this many picture pixels a crop pixel."""
+BRIGHTEST_TO_WHITE = 1.3
+DIMMEST_WHITE = 16
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,11 @@ def crop(
         borderMode=cv2.BORDER_CONSTANT if black_border else cv2.BORDER_REPLICATE,
     )
     return patch if patch.dtype == np.uint8 else cv2.convertScaleAbs(patch, alpha=1 / 257)
+
+
+def white(patch: Pixels) -> float:
+    """The level that a network should take for white, so that a dim crop looks well exposed."""
+    return min(max(BRIGHTEST_TO_WHITE * int(patch.max()), DIMMEST_WHITE), 255)
 
 
 def _reduce(

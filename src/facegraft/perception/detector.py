@@ -9,7 +9,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.perception import weights
-from facegraft.perception.crops import Square, crop
+from facegraft.perception.crops import Square, crop, white
 from facegraft.perception.networks import Network
 
 SAME_FACE = 0.4
@@ -23,6 +23,14 @@ class Detection:
     square: Square
     score: float
 
+    @property
+    def framing(self) -> Square:
+        """The square that the landmark network most likely wants (medians over 120 photos)."""
+        (x, y), side_px, roll_rad = self.square.centre_px, self.square.side_px, self.square.roll_rad
+        rise_px = 0.043 * side_px
+        centre_px = (x + rise_px * math.sin(roll_rad), y - rise_px * math.cos(roll_rad))
+        return Square(centre_px, 1.616 * side_px, roll_rad)
+
 
 @dataclass(frozen=True)
 class Detector:
@@ -30,17 +38,21 @@ class Detector:
     input_size: int
     grids: tuple[tuple[int, int], ...]
     """For each layer of anchors: cells along a side, and anchors in a cell."""
+    smallest_share: float
+    """The narrowest face that it finds reliably, as a share of the side of its view."""
 
 
-NEAR = Detector(weights.NEAR_DETECTOR, 128, ((16, 2), (8, 6)))
-FAR = Detector(weights.FAR_DETECTOR, 192, ((48, 1),))
+NEAR = Detector(weights.NEAR_DETECTOR, 128, ((16, 2), (8, 6)), smallest_share=20 / 128)
+FAR = Detector(weights.FAR_DETECTOR, 192, ((48, 1),), smallest_share=13 / 192)
 
 
 def detect(pixels: Pixels, view: Square, detector: Detector, min_score: float) -> list[Detection]:
     """The faces that are roughly upright in `view`, the surest first."""
     network, anchors = _load(detector)
     patch = crop(pixels, view, detector.input_size, samples=2, black_border=True)
-    boxes, logits = network(cv2.addWeighted(patch, 2 / 255, patch, 0, -1, dtype=cv2.CV_32F))
+    boxes, logits = network(
+        cv2.addWeighted(patch, 2 / white(patch), patch, 0, -1, dtype=cv2.CV_32F)
+    )
     (hits,) = np.nonzero(logits[:, 0] > math.log(min_score / (1 - min_score)))
     if not len(hits):
         return []

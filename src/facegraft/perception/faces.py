@@ -1,35 +1,154 @@
-"""Finding the faces of a picture."""
+"""Finding the faces of a picture. `pixels` is always (height, width, 3) RGB, uint8 or uint16."""
 
 import math
+from dataclasses import dataclass
+
+import numpy as np
 
 from facegraft.arrays import Pixels
+from facegraft.errors import InputError
 from facegraft.model.landmarks import Landmarks
+from facegraft.perception.confirmation import SURE, confirm
 from facegraft.perception.crops import Square
-from facegraft.perception.detector import FAR, NEAR, Detector, detect
-from facegraft.perception.landmarker import landmarks_in_square
+from facegraft.perception.detector import Detection, detect
+from facegraft.perception.views import views
+
+MAX_FACES = 1000
+HALF_PROMINENCE_OFFSET = 0.3
+"""A face this far from the centre, in picture sides, counts as one of half its width."""
+BOX_SLACK = 1.2
+"""A face is seldom wider than this many sides of its detection."""
+SAME_PLACE = 0.45
+"""In widths of the larger face. Faces cheek to cheek are about one apart."""
 
 
-def _look(pixels: Pixels, detector: Detector) -> list[Landmarks]:
-    height, width = pixels.shape[:2]
-    view = Square(((width - 1) / 2, (height - 1) / 2), max(width, height))
-    squares = [each.square for each in detect(pixels, view, detector, 0.5)]
-    faces = [
-        landmarks_in_square(pixels, Square(each.centre_px, 1.5 * each.side_px, each.roll_rad))
-        for each in squares
-    ]
-    return [face for face in faces if face]
+@dataclass(frozen=True)
+class _Effort:
+    """Lower scores find more faces, and more things that are not faces."""
+
+    min_hunch: float
+    min_close: float
+    size_ratio: float
+
+
+_NORMAL = _Effort(min_hunch=0.45, min_close=0.7, size_ratio=1.0)
+_THOROUGH = _Effort(min_hunch=0.35, min_close=0.6, size_ratio=0.5)
+
+
+@dataclass(frozen=True)
+class Search:
+    """All that a search found, from left to right."""
+
+    faces: list[Landmarks]
+    boxes: list[Square]
+    """Probable faces that have no landmarks, such as full profiles: from brows to chin."""
 
 
 def find_main_face(pixels: Pixels) -> Landmarks | None:
-    """The largest and most central face."""
+    """The most prominent face. The search ends once no face that it has yet to find could be."""
     height, width = pixels.shape[:2]
-    return min(
-        _look(pixels, NEAR) or _look(pixels, FAR),
-        key=lambda face: math.dist(face.centre_px, (width / 2, height / 2)),
-        default=None,
-    )
+    findings = _Findings(pixels, _NORMAL)
+    main, best_px = None, 0.0
+    for view in views(height, width, smallest_face_px(height, width), any_roll=True):
+        if main and best_px * (1 if main.score >= SURE else 0.5) > view.overlooked_px:
+            break
+        for hunch in detect(pixels, view.square, view.detector, _NORMAL.min_hunch):
+            box = hunch.square
+            if BOX_SLACK * box.side_px * _centrality(box.centre_px, height, width) < best_px:
+                continue
+            face = findings.follow(hunch)
+            if face and prominence_px(face, height, width) > best_px:
+                main, best_px = face, prominence_px(face, height, width)
+    return main
 
 
 def find_faces(pixels: Pixels, *, thorough: bool = False) -> list[Landmarks]:
     """Every face, from left to right."""
-    return sorted(_look(pixels, FAR) or _look(pixels, NEAR), key=lambda face: face.centre_px)
+    return search_faces(pixels, thorough=thorough).faces
+
+
+def search_faces(
+    pixels: Pixels,
+    *,
+    thorough: bool = False,
+    smallest_px: float | None = None,
+    any_roll: bool = True,
+) -> Search:
+    """The full search. `thorough` goes to half the size and accepts weaker evidence.
+
+    Time goes as the picture's area over `smallest_px` squared, and is a quarter without
+    `any_roll`, when faces past about 45 degrees of roll are found only by chance.
+    """
+    height, width = pixels.shape[:2]
+    effort = _THOROUGH if thorough else _NORMAL
+    smallest_px = smallest_px or effort.size_ratio * smallest_face_px(height, width)
+    findings = _Findings(pixels, effort)
+    for view in views(height, width, smallest_px, any_roll=any_roll):
+        for hunch in detect(pixels, view.square, view.detector, effort.min_hunch):
+            findings.follow(hunch)
+    return findings.result()
+
+
+def smallest_face_px(height: int, width: int) -> float:
+    """How far down the default search goes: 20 px, rising to 40 px for large photos."""
+    # Past 50 megapixels it rises again, which bounds the time.
+    return max(min(max(height, width) / 60, 40), 20, math.sqrt(height * width) / 177)
+
+
+def prominence_px(face: Landmarks, height: int, width: int) -> float:
+    """The face's width, less the farther it is from the centre. The main face has the most."""
+    return face.width_px * _centrality(face.centre_px, height, width)
+
+
+def _centrality(centre_px: tuple[float, float], height: int, width: int) -> float:
+    offset = math.hypot(centre_px[0] / width - 0.5, centre_px[1] / height - 0.5)
+    return 1 / (1 + (offset / HALF_PROMINENCE_OFFSET) ** 2)
+
+
+class _Findings:
+    """The faces so far. Each is seen from many views, and examined once."""
+
+    def __init__(self, pixels: Pixels, effort: _Effort) -> None:
+        self._pixels, self._effort = pixels, effort
+        self._faces: list[Landmarks] = []
+        self._places = np.empty((3, 0))
+        self._doubts: list[Detection] = []
+
+    def follow(self, hunch: Detection) -> Landmarks | None:
+        """The face that the hunch leads to, if it is a new one."""
+        if self._is_known(hunch.square.centre_px, hunch.square.side_px):
+            return None
+        face, close = confirm(self._pixels, hunch)
+        if close is None or close.score < self._effort.min_close:
+            return None
+        if face is None:
+            self._doubts.append(close)
+            return None
+        if self._is_known(face.centre_px, face.width_px):
+            return None
+        self._remember(face.centre_px, face.width_px)
+        self._faces.append(face)
+        return face
+
+    def result(self) -> Search:
+        boxes = []
+        for doubt in sorted(self._doubts, key=lambda each: -each.score):
+            if not self._is_known(doubt.square.centre_px, doubt.square.side_px):
+                self._remember(doubt.square.centre_px, doubt.square.side_px)
+                boxes.append(doubt.square)
+        return Search(
+            sorted(self._faces, key=lambda face: face.centre_px),
+            sorted(boxes, key=lambda box: box.centre_px),
+        )
+
+    def _is_known(self, centre_px: tuple[float, float], width_px: float) -> bool:
+        if not self._places.size:
+            return False
+        x, y, widths_px = self._places
+        distances_px = np.hypot(x - centre_px[0], y - centre_px[1])
+        return bool((distances_px < SAME_PLACE * np.maximum(widths_px, width_px)).any())
+
+    def _remember(self, centre_px: tuple[float, float], width_px: float) -> None:
+        if self._places.shape[1] == MAX_FACES:
+            raise InputError(f"the picture has more than {MAX_FACES} faces; cut it into parts")
+        self._places = np.hstack([self._places, [[centre_px[0]], [centre_px[1]], [width_px]]])

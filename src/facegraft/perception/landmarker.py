@@ -14,14 +14,17 @@ import numpy as np
 from facegraft.arrays import Floats, Indices, Pixels
 from facegraft.model.landmarks import LEFT_IRIS, RIGHT_IRIS, SURFACE_POINT_COUNT, Landmarks
 from facegraft.perception import weights
-from facegraft.perception.crops import Square, crop, square_around, upright_box
+from facegraft.perception.crops import Square, crop, square_around, upright_box, white
 from facegraft.perception.networks import Network, cut
 
 INPUT_SIZE = 192
 FEATURE_STRIDE = 4
 WINDOW_SIZE = 16
 WINDOW_SCALE = 1.5
-MIN_PRESENCE = 0.5
+TEMPERATURE = 5
+"""Softens the network's logit, which is 15 to 30 for a clear face, so that scores can be ranked."""
+MIN_SCORE = 0.5
+HOPELESS = 0.2
 MAX_PASSES = 4
 SETTLED = 0.06
 """A pass stands if the square that it asks for is this near, in sides, to the one that it had."""
@@ -53,24 +56,24 @@ _LID_POINT_COUNT = 16
 
 def refine_landmarks(pixels: Pixels, guess: Landmarks) -> Landmarks | None:
     """The face at about the place of `guess`, such as the last frame's. None if it is gone."""
-    return landmarks_in_square(pixels, square_around(guess))
+    face = landmarks_in_square(pixels, square_around(guess))
+    return face if face.score >= MIN_SCORE else None
 
 
-def landmarks_in_square(
-    pixels: Pixels, square: Square, *, min_presence: float = MIN_PRESENCE
-) -> Landmarks | None:
-    """Follow the network from a rough square until it frames the face as it was trained to."""
+def landmarks_in_square(pixels: Pixels, square: Square) -> Landmarks:
+    """Follow the network from a rough square until it frames the face as it was trained to.
+
+    It answers even where there is no face, then with a score below `MIN_SCORE`.
+    """
     for _ in range(MAX_PASSES):
         patch = crop(pixels, square, INPUT_SIZE)
-        mesh, logit, features = _trunk()(np.multiply(patch, 1 / 255, dtype=np.float32))
+        mesh, logit, features = _trunk()(np.multiply(patch, 1 / white(patch), dtype=np.float32))
         mesh = mesh.reshape(SURFACE_POINT_COUNT, 3)
-        presence = 0.5 + 0.5 * math.tanh(logit.item() / 2)
+        score = 0.5 + 0.5 * math.tanh(logit.item() / (2 * TEMPERATURE))
         seen, square = square, square_around(Landmarks(_to_picture(mesh, square)))
-        if _distance(seen, square) < SETTLED:
+        if score < HOPELESS or _distance(seen, square) < SETTLED:
             break
-    if presence < min_presence:
-        return None
-    return Landmarks(_to_picture(_attend(mesh, features), seen), presence)
+    return Landmarks(_to_picture(_attend(mesh, features), seen), score)
 
 
 def _distance(first: Square, second: Square) -> float:

@@ -1,0 +1,54 @@
+"""Where the detectors look: squares that cover a picture at every scale and roll."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from facegraft.perception.crops import Square
+from facegraft.perception.detector import FAR, NEAR, Detector
+
+QUARTER_TURNS = (0.0, math.pi / 2, -math.pi / 2, math.pi)
+MAX_LEVEL_RATIO = 3.0
+OVERLAP = 0.2
+"""Of a tile's side: enough for the largest face that is left to its level."""
+CLOSE_UP_ZOOM = 2.2
+MARGIN = 1.4
+"""A detector is trusted to miss no face that is this many times wider than its smallest."""
+
+
+@dataclass(frozen=True)
+class View:
+    square: Square
+    detector: Detector
+    overlooked_px: float
+    """The width of the largest face that the views before this one are likely to have missed."""
+
+
+def views(height: int, width: int, smallest_px: float, *, any_roll: bool) -> Iterator[View]:
+    """From coarse to fine, and at each scale upright first."""
+    turns = QUARTER_TURNS if any_roll else QUARTER_TURNS[:1]
+    centre_px, longer_px = ((width - 1) / 2, (height - 1) / 2), max(height, width)
+    yield View(Square(centre_px, longer_px), NEAR, math.inf)
+    overlooked_px = MARGIN * NEAR.smallest_share * longer_px
+    for roll_rad in turns:
+        if roll_rad:
+            yield View(Square(centre_px, longer_px, roll_rad), NEAR, overlooked_px)
+        yield View(Square(centre_px, CLOSE_UP_ZOOM * longer_px, roll_rad), NEAR, overlooked_px)
+
+    span = max(longer_px * FAR.smallest_share / smallest_px, 1)
+    steps = math.ceil(math.log(span, MAX_LEVEL_RATIO))
+    for level in range(steps + 1):
+        side_px = longer_px / span ** (level / max(steps, 1))
+        tiles = [(x, y) for y in _centres(height, side_px) for x in _centres(width, side_px)]
+        for roll_rad in turns:
+            for tile_px in tiles:
+                yield View(Square(tile_px, side_px, roll_rad), FAR, overlooked_px)
+        overlooked_px = MARGIN * FAR.smallest_share * side_px
+
+
+def _centres(length_px: int, side_px: float) -> list[float]:
+    """Of evenly spread tiles along one axis."""
+    gaps = math.ceil((length_px - side_px) / (side_px * (1 - OVERLAP)))
+    if gaps < 1:
+        return [(length_px - 1) / 2]
+    return [(side_px - 1) / 2 + (length_px - side_px) * i / gaps for i in range(gaps + 1)]
