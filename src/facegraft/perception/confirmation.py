@@ -1,63 +1,93 @@
 """From a detector's hunch to a face, or to nothing.
 
-Both kinds of network half believe in a face that is upside down, and now and then in a knot of
-wood. So unless the landmark network is sure, the place is looked at again, closely and each way up.
+Each network half believes in a face that is upside down, and now and then in a fist or a headlamp,
+but they are seldom fooled together. So unless the first two are sure, both detectors look again,
+closely, and the evidence of all three is added up.
 """
 
 import math
+from dataclasses import dataclass
 
 from facegraft.arrays import Pixels
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square
-from facegraft.perception.detector import NEAR, Detection, detect
+from facegraft.perception.detector import FAR, NEAR, Detection, Detector, detect
 from facegraft.perception.landmarker import MIN_SCORE, landmarks_in_square
 from facegraft.perception.views import QUARTER_TURNS
 
-SURE = 0.95
-"""Of the landmark network's score. Faces the wrong way up stay below it."""
-CLOSE_LOOK_SCALE = 3.5
-MIN_CLOSE_SCORE = 0.4
+SURE_LANDMARKS = 0.95
+"""Faces the wrong way up stay below this score."""
+SURE_HUNCH = 0.7
+CLOSE_LOOK_PX = 36
+"""The size of a face in its input at which either detector is at its best."""
+MIN_CLOSE_SCORE = 0.5
+UPRIGHT_BONUS = 0.2
+"""Most faces are upright, and things that resemble one lie any way."""
 
 
-def confirm(pixels: Pixels, hunch: Detection) -> tuple[Landmarks | None, Detection | None]:
-    """The face's landmarks if they hold, and the surest detection from close by if there is one."""
-    face = _landmarks(pixels, hunch)
-    if face and face.score >= SURE:
-        return face, Detection(hunch.square, max(hunch.score, face.score))
-    close = look_closely(pixels, hunch.square)
-    if close is None:
-        return None, None
-    candidates = [
-        each
-        for each in (face, _landmarks(pixels, close))
-        if each and math.cos(each.roll_rad - close.square.roll_rad) > 0.5
+@dataclass(frozen=True)
+class Verdict:
+    place: Square
+    evidence: float
+    """The sum of the detectors' scores and the bonus for being upright."""
+    face: Landmarks | None
+
+
+def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
+    """Examine a hunch. None if there is plainly nothing."""
+    first = _landmarks(pixels, hunch) if hunch.score >= SURE_HUNCH else None
+    if first and first.score >= SURE_LANDMARKS:
+        return Verdict(hunch.square, math.inf, first)
+    near = look_closely(pixels, hunch.square)
+    if near is None:
+        return None
+    place = near.square
+    far = _best_at(pixels, place, FAR, turns=(0.0,), min_score=0.2)
+    if far is None:
+        return None
+    evidence = near.score + far.score + UPRIGHT_BONUS * _is_near_roll(place.roll_rad, 0)
+    faces = [
+        face
+        for face in (first, _landmarks(pixels, near))
+        if face and _is_near_roll(face.roll_rad, place.roll_rad)
     ]
-    return max(candidates, key=lambda each: each.score, default=None), close
+    if not faces and (last := _landmarks(pixels, far)):
+        faces = [last]
+    return Verdict(place, evidence, max(faces, key=lambda face: face.score, default=None))
 
 
 def look_closely(pixels: Pixels, place: Square) -> Detection | None:
     """The surest detection of a face at about this place and size, at any roll."""
+    return _best_at(pixels, place, NEAR, turns=QUARTER_TURNS, min_score=MIN_CLOSE_SCORE)
+
+
+def _best_at(
+    pixels: Pixels, place: Square, detector: Detector, *, turns: tuple[float, ...], min_score: float
+) -> Detection | None:
+    side_px = place.side_px * detector.input_size / CLOSE_LOOK_PX
     detections = [
         each
-        for turn in QUARTER_TURNS
+        for turn in turns
         for each in detect(
-            pixels,
-            Square(place.centre_px, CLOSE_LOOK_SCALE * place.side_px, place.roll_rad + turn),
-            NEAR,
-            MIN_CLOSE_SCORE,
+            pixels, Square(place.centre_px, side_px, place.roll_rad + turn), detector, min_score
         )
-        if _is_at(place, each.square.centre_px, each.square.side_px)
+        if is_at(place, each.square.centre_px, each.square.side_px)
     ]
     return max(detections, key=lambda each: each.score, default=None)
 
 
 def _landmarks(pixels: Pixels, detection: Detection) -> Landmarks | None:
     face = landmarks_in_square(pixels, detection.framing)
-    if face.score >= MIN_SCORE and _is_at(detection.square, face.centre_px, face.width_px):
+    if face.score >= MIN_SCORE and is_at(detection.square, face.centre_px, face.width_px):
         return face
     return None
 
 
-def _is_at(place: Square, centre_px: tuple[float, float], width_px: float) -> bool:
+def is_at(place: Square, centre_px: tuple[float, float], width_px: float) -> bool:
+    """Whether a face of this centre and width is the one in `place`, and not its neighbour."""
     near = math.dist(place.centre_px, centre_px) < 0.5 * max(place.side_px, width_px)
     return near and 0.4 < width_px / place.side_px < 2
+
+
+def _is_near_roll(first_rad: float, second_rad: float) -> bool:
+    return math.cos(first_rad - second_rad) > math.cos(math.pi / 4)

@@ -8,7 +8,7 @@ import numpy as np
 from facegraft.arrays import Pixels
 from facegraft.errors import InputError
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.confirmation import SURE, confirm
+from facegraft.perception.confirmation import SURE_LANDMARKS, Verdict, confirm
 from facegraft.perception.crops import Square
 from facegraft.perception.detector import Detection, detect
 from facegraft.perception.views import views
@@ -27,12 +27,15 @@ class _Effort:
     """Lower scores find more faces, and more things that are not faces."""
 
     min_hunch: float
-    min_close: float
+    min_face: float
+    """Of the detectors' evidence and the landmarks' score together."""
+    min_box: float
+    """Of the detectors' evidence alone."""
     size_ratio: float
 
 
-_NORMAL = _Effort(min_hunch=0.45, min_close=0.7, size_ratio=1.0)
-_THOROUGH = _Effort(min_hunch=0.35, min_close=0.6, size_ratio=0.5)
+_NORMAL = _Effort(min_hunch=0.45, min_face=2.4, min_box=1.55, size_ratio=1.0)
+_THOROUGH = _Effort(min_hunch=0.4, min_face=2.25, min_box=1.45, size_ratio=0.5)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def find_main_face(pixels: Pixels) -> Landmarks | None:
     findings = _Findings(pixels, _NORMAL)
     main, best_px = None, 0.0
     for view in views(height, width, smallest_face_px(height, width), any_roll=True):
-        if main and best_px * (1 if main.score >= SURE else 0.5) > view.overlooked_px:
+        if main and best_px * (1 if main.score >= SURE_LANDMARKS else 0.5) > view.overlooked_px:
             break
         for hunch in detect(pixels, view.square, view.detector, _NORMAL.min_hunch):
             box = hunch.square
@@ -112,17 +115,19 @@ class _Findings:
         self._pixels, self._effort = pixels, effort
         self._faces: list[Landmarks] = []
         self._places = np.empty((3, 0))
-        self._doubts: list[Detection] = []
+        self._doubts: list[Verdict] = []
 
     def follow(self, hunch: Detection) -> Landmarks | None:
         """The face that the hunch leads to, if it is a new one."""
         if self._is_known(hunch.square.centre_px, hunch.square.side_px):
             return None
-        face, close = confirm(self._pixels, hunch)
-        if close is None or close.score < self._effort.min_close:
+        verdict = confirm(self._pixels, hunch)
+        if verdict is None:
             return None
-        if face is None:
-            self._doubts.append(close)
+        face = verdict.face
+        if face is None or verdict.evidence + face.score < self._effort.min_face:
+            if verdict.evidence >= self._effort.min_box:
+                self._doubts.append(verdict)
             return None
         if self._is_known(face.centre_px, face.width_px):
             return None
@@ -132,10 +137,10 @@ class _Findings:
 
     def result(self) -> Search:
         boxes = []
-        for doubt in sorted(self._doubts, key=lambda each: -each.score):
-            if not self._is_known(doubt.square.centre_px, doubt.square.side_px):
-                self._remember(doubt.square.centre_px, doubt.square.side_px)
-                boxes.append(doubt.square)
+        for doubt in sorted(self._doubts, key=lambda each: -each.evidence):
+            if not self._is_known(doubt.place.centre_px, doubt.place.side_px):
+                self._remember(doubt.place.centre_px, doubt.place.side_px)
+                boxes.append(doubt.place)
         return Search(
             sorted(self._faces, key=lambda face: face.centre_px),
             sorted(boxes, key=lambda box: box.centre_px),
