@@ -9,7 +9,7 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import ModelError
 from facegraft.media.files import PathLike
-from facegraft.model.landmarks import LEFT_EYE, NOSE_TIP, OUTER_LIPS, RIGHT_EYE, Landmarks
+from facegraft.model.landmarks import LEFT_EYE, OUTER_LIPS, RIGHT_EYE, Landmarks
 from facegraft.perception import weights
 from facegraft.perception.crops import Square, crop
 from facegraft.perception.onnx_session import open_session
@@ -28,6 +28,8 @@ TEMPLATE_PX = np.array(
 SAME_PERSON_COSINE = 0.363
 """OpenCV's threshold for SFace."""
 
+_NOSE = 4
+"""The landmark whose mean place is the template's. `NOSE_TIP` lies 4 px lower."""
 _INPUT_SHAPE = (1, 3, CROP_PX, CROP_PX)
 
 
@@ -49,10 +51,15 @@ class Recognizer:
             raise self._wrong_shape(f"gives {output.dtype} {list(output.shape)}")
         self.dimensions: int = output.size
 
-    def embed(self, pixels: Pixels, landmarks: Landmarks) -> Floats:
-        """(dimensions,) of length 1, so that the dot product of two is their cosine."""
+    def embed(self, pixels: Pixels, landmarks: Landmarks, *, mirror: bool = False) -> Floats:
+        """(dimensions,) of length 1, so that the dot product of two is their cosine.
+
+        `mirror` adds the vector of the face's mirror image: steadier, at twice the cost.
+        """
         planes = align(pixels, landmarks).transpose(2, 0, 1)[None]
-        vector = self._run(planes.astype(np.float32, order="C")).ravel().astype(np.float32)
+        views = (planes, planes[..., ::-1]) if mirror else (planes,)
+        outputs = [self._run(view.astype(np.float32, order="C")).ravel() for view in views]
+        vector: Floats = np.sum(outputs, axis=0, dtype=np.float32)
         length = float(np.linalg.norm(vector))
         if not 0 < length < np.inf:
             raise self._wrong_shape("gives zeros or NaN for a face")
@@ -85,10 +92,10 @@ def _load(path: Path) -> Recognizer:
 
 
 def five_points(landmarks: Landmarks) -> Floats:
-    """(5, 2), in the order of `TEMPLATE_PX`. An eye is the middle of its lids, whatever its gaze."""
+    """(5, 2), in the order of `TEMPLATE_PX`. An eye is the middle of its lids, not the iris."""
     points = landmarks.points_px[:, :2]
     eyes = [points[eye.ravel()].mean(axis=0) for eye in (LEFT_EYE, RIGHT_EYE)]
-    return np.array([*eyes, points[NOSE_TIP], *points[OUTER_LIPS[0, [0, -1]]]])
+    return np.array([*eyes, points[_NOSE], *points[OUTER_LIPS[0, [0, -1]]]])
 
 
 def align(pixels: Pixels, landmarks: Landmarks) -> Pixels:
