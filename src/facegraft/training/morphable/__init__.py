@@ -1,0 +1,1 @@
+"""Building the bundled model: `python -m facegraft.training.morphable --help`."""
