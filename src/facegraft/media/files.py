@@ -1,7 +1,8 @@
 """Rules for files of any kind: which ones a folder offers, and how one is written safely."""
 
 import os
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -11,18 +12,18 @@ from facegraft.errors import InputError, OutputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 PICTURE_FORMATS = {
-    ".jpg": "JPEG",
-    ".jpeg": "JPEG",
-    ".jpe": "JPEG",
-    ".jfif": "JPEG",
-    ".png": "PNG",
-    ".webp": "WEBP",
-    ".tif": "TIFF",
-    ".tiff": "TIFF",
-    ".heic": "HEIC",
-    ".heif": "HEIC",
-    ".hif": "HEIC",
-    ".avif": "AVIF",
+    ".jpg": "jpeg",
+    ".jpeg": "jpeg",
+    ".jpe": "jpeg",
+    ".jfif": "jpeg",
+    ".png": "png",
+    ".webp": "webp",
+    ".tif": "tiff",
+    ".tiff": "tiff",
+    ".heic": "heic",
+    ".heif": "heic",
+    ".hif": "heic",
+    ".avif": "avif",
 }
 PICTURE_SUFFIXES = frozenset(PICTURE_FORMATS)
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})
@@ -51,6 +52,27 @@ def refuse_replacing_inputs(path: PathLike, inputs: Iterable[PathLike]) -> None:
         with suppress(OSError):
             if Path(path).samefile(original):
                 raise OutputError(f"{path}: is an input, which is never replaced; pick a new name")
+
+
+def check_replaceable(
+    path: PathLike,
+    inputs: Iterable[PathLike],
+    *,
+    force: bool,
+    is_ours: Callable[[PathLike], bool],
+) -> None:
+    """Raise unless `path` is new, empty, an earlier output or, with `force`, any file but an input."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return
+    if not stat.S_ISREG(status.st_mode):
+        raise OutputError(f"{path}: is a folder or a device; name a file")
+    refuse_replacing_inputs(path, inputs)
+    if status.st_size and not force and not is_ours(path):
+        raise OutputError(
+            f"{path}: exists and was not written by facegraft; pick a new name or use --force"
+        )
 
 
 @contextmanager

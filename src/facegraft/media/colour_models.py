@@ -1,0 +1,63 @@
+"""Grey and CMYK pictures are edited as RGB, and written back in their own model and profile."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import cv2
+import imagecodecs
+import numpy as np
+
+from facegraft.arrays import Pixels
+from facegraft.media.colour import transform_colours
+
+
+@dataclass(frozen=True)
+class Grey:
+    """A picture that was grey."""
+
+    icc_profile: bytes | None = field(repr=False)
+    channels = 1
+
+    def restore(self, pixels: Pixels) -> Pixels:
+        """(h, w, 1) from RGB. A pixel that is still neutral keeps its value."""
+        return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None]
+
+
+@dataclass(frozen=True, eq=False)
+class Cmyk:
+    """A picture that was CMYK: its `inks` (h, w, 4), and the sRGB `pixels` that they gave."""
+
+    icc_profile: bytes | None = field(repr=False)
+    inks: Pixels = field(repr=False)
+    pixels: Pixels = field(repr=False)
+    channels = 4
+
+    @classmethod
+    def of(cls, inks: Pixels, icc_profile: bytes | None) -> "Cmyk":
+        if icc_profile:
+            with suppress(imagecodecs.CmsError):
+                return cls(icc_profile, inks, transform_colours(inks, icc_profile, None))
+        paper = cv2.merge([~inks[..., 3]] * 3)
+        pixels = cv2.multiply(~inks[..., :3], paper, scale=1 / np.iinfo(inks.dtype).max)
+        return cls(None, inks, pixels)
+
+    def restore(self, pixels: Pixels) -> Pixels:
+        """(h, w, 4) from RGB. Many mixes of ink give one colour, so only edits are separated."""
+        if pixels.shape != self.pixels.shape or pixels.dtype != self.pixels.dtype:
+            return self._separate(pixels)
+        edited = (pixels != self.pixels).any(axis=2)
+        inks = self.inks.copy()
+        if edited.any():
+            inks[edited] = self._separate(pixels[edited][None])[0]
+        return inks
+
+    def _separate(self, pixels: Pixels) -> Pixels:
+        if self.icc_profile:
+            with suppress(imagecodecs.CmsError):  # A scanner's profile has no way back.
+                return transform_colours(pixels, None, self.icc_profile)
+        # With no profile, use black as freely as the picture does, so that the two print alike.
+        darkness = (~self.pixels[::8, ::8].max(axis=2)).mean()
+        black_share = min(1.0, self.inks[::8, ::8, 3].mean() / max(darkness, 1.0))
+        black = (~pixels.max(axis=2) * np.float32(black_share)).astype(pixels.dtype)
+        paper = cv2.merge([~black] * 3)
+        return np.dstack([~cv2.divide(pixels, paper, scale=np.iinfo(pixels.dtype).max), black])
