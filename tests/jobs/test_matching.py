@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from facegraft.errors import NoFaceError
+from facegraft.jobs.matching import match_face, person_in
+from facegraft.media.reading import load_picture
+
+PEOPLE = ["Abel_Pacheco", "Amber_Tamblyn", "Akhmed_Zakayev"]
+
+
+@pytest.fixture
+def photo(shared):
+    return lambda name, index: sorted((shared / "data/lfw/images" / name).iterdir())[index]
+
+
+@pytest.fixture
+def person(shared, photo):
+    judge = shared / "judge/mobilefacenet.onnx"
+    return lambda name: person_in(photo(name, -1), recognizer=judge)
+
+
+def test_each_person_is_found_in_a_group_from_another_photo(photo, person):
+    group = np.hstack([load_picture(photo(name, 0)).pixels for name in PEOPLE])
+    places = [match_face(group, person(name)).centre_px[0] for name in PEOPLE]
+    np.testing.assert_allclose(places, [125, 375, 625], atol=20)
+
+
+def test_it_says_when_nobody_is_the_person(photo, person):
+    with pytest.raises(NoFaceError, match=r"Abel_Pacheco.*nobody here is the person in .*Amber"):
+        match_face(photo(PEOPLE[0], 0), person(PEOPLE[1]))
+    with pytest.raises(NoFaceError, match="no face is found"):
+        match_face(np.zeros((99, 99, 3), np.uint8), person(PEOPLE[1]))
