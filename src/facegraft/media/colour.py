@@ -99,10 +99,10 @@ def _rgb_transform(from_icc: bytes | None, to_icc: bytes | None) -> "ImageCmsTra
     """None if there is nothing to do, as between two of the many profiles that are all sRGB."""
     from PIL import ImageCms
 
-    profiles = (io.BytesIO(icc or _srgb()) for icc in (from_icc, to_icc))
+    source, destination = (io.BytesIO(icc or _srgb()) for icc in (from_icc, to_icc))
     try:
         transform = ImageCms.buildTransform(
-            *profiles, "RGB", "RGB", ImageCms.Intent.RELATIVE_COLORIMETRIC
+            source, destination, "RGB", "RGB", ImageCms.Intent.RELATIVE_COLORIMETRIC
         )
     except ImageCms.PyCMSError:
         return None

@@ -56,8 +56,10 @@ class Cmyk:
             with suppress(imagecodecs.CmsError):  # A scanner's profile has no way back.
                 return transform_colours(pixels, None, self.icc_profile)
         # With no profile, use black as freely as the picture does, so that the two print alike.
-        darkness = (~self.pixels[::8, ::8].max(axis=2)).mean()
+        darkness = np.invert(self.pixels[::8, ::8].max(axis=2)).mean()
         black_share = min(1.0, self.inks[::8, ::8, 3].mean() / max(darkness, 1.0))
-        black = (~pixels.max(axis=2) * np.float32(black_share)).astype(pixels.dtype)
-        paper = cv2.merge([~black] * 3)
-        return np.dstack([~cv2.divide(pixels, paper, scale=np.iinfo(pixels.dtype).max), black])
+        black = (np.invert(pixels.max(axis=2)) * np.float32(black_share)).astype(pixels.dtype)
+        paper = cv2.merge([np.invert(black)] * 3)
+        return np.dstack(
+            [np.invert(cv2.divide(pixels, paper, scale=np.iinfo(pixels.dtype).max)), black]
+        )

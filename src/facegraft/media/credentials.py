@@ -44,9 +44,9 @@ class Signer:
     def sign(
         self, original: BinaryIO, signed: BinaryIO, suffix: str, provenance: Provenance
     ) -> None:
-        """Copy a picture or a video to `signed`, which is open to write and read, with a manifest."""
+        """Copy a picture or a video, with a manifest, to `signed`: open to write and to read."""
         try:
-            import c2pa
+            import c2pa  # type: ignore[import-untyped]
         except ImportError:
             raise MissingExtraError("Signing with Content Credentials", "c2pa") from None
 

@@ -50,7 +50,7 @@ def refuse_replacing_inputs(path: PathLike, inputs: Iterable[PathLike]) -> None:
     """Raise if `path` is one of `inputs`, under any spelling or through any link."""
     for original in inputs:
         with suppress(OSError):
-            if Path(path).samefile(original):
+            if _destination(path).samefile(original):
                 raise OutputError(f"{path}: is an input, which is never replaced; pick a new name")
 
 
@@ -61,18 +61,24 @@ def check_replaceable(
     force: bool,
     is_ours: Callable[[PathLike], bool],
 ) -> None:
-    """Raise unless `path` is new, empty, an earlier output or, with `force`, any file but an input."""
+    """Raise if `path` is an input or, without `force`, holds anything but an earlier output."""
     try:
-        status = Path(path).stat()
+        file = _destination(path)
+        status = file.stat()
     except OSError:
         return
     if not stat.S_ISREG(status.st_mode):
         raise OutputError(f"{path}: is a folder or a device; name a file")
     refuse_replacing_inputs(path, inputs)
-    if status.st_size and not force and not is_ours(path):
+    if status.st_size and not force and not is_ours(file):
         raise OutputError(
             f"{path}: exists and was not written by facegraft; pick a new name or use --force"
         )
+
+
+def _destination(path: PathLike) -> Path:
+    """Where `path` will lead once its folders are made: "new/../a.jpg" is "a.jpg" by then."""
+    return Path(os.path.realpath(path))
 
 
 @contextmanager

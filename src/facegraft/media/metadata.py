@@ -23,8 +23,8 @@ class Encoding:
     tiff_is_premultiplied: bool = False
     heic_bits: int = 10
     """Of a picture deeper than 8 bits."""
-    heic_colour_codes: tuple[int, int] | None = None
-    """Primaries and transfer curve, as ITU-T H.273 numbers them."""
+    colour_codes: tuple[int, int] | None = None
+    """The primaries and the transfer curve of a HEIC or AVIF, as ITU-T H.273 numbers them."""
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,12 @@ from facegraft.media.formats import jpeg, pillow
 from facegraft.media.formats.stored import (
     CMYK,
     GREY,
-    MAX_PIXELS,
     RGB,
     TOO_LARGE,
     Header,
     Samples,
     UnsupportedError,
+    check_size,
 )
 from facegraft.media.metadata import Metadata
 from facegraft.media.picture import Picture, PictureLike
@@ -125,20 +125,13 @@ def _array_header(array: Pixels) -> Header:
 def _image_header(image: Image.Image) -> Header:
     if isinstance(image, JpegImagePlugin.JpegImageFile):
         return jpeg.header_of(image)
-    _check_size(image.size)
+    check_size(image.size)
     image.load()  # Only then is a TIFF upright and a PNG's metadata complete.
     return pillow.header_of(image)
 
 
-def _check_size(size: tuple[int, int]) -> None:
-    if size[0] * size[1] >= MAX_PIXELS:
-        raise UnsupportedError(f"{size[0]} x {size[1]} pixels is {TOO_LARGE}")
-    if min(size) < 1:
-        raise UnsupportedError("has no pixels; export it again")
-
-
 def _decode(header: Header) -> Samples:
-    _check_size(header.size)
+    check_size(header.size)
     return header.decode()
 
 

@@ -44,7 +44,8 @@ def _lettering(height: int, width: int) -> tuple[tuple[slice, slice], Floats]:
     centre = (plate.width // 2, plate.height // 2)
     ImageDraw.Draw(plate).text(centre, TEXT, 255, font, anchor="mm", stroke_width=text_px // 40)
     margin = min(text_px // 2, min(height, width) // 16)
-    plate.thumbnail((width - 2 * margin, height - 2 * margin))
+    room = (min(plate.width, width - 2 * margin), min(plate.height, height - 2 * margin))
+    plate = plate.resize(room)
     rows = slice(height - margin - plate.height, height - margin)
     columns = slice(margin, margin + plate.width)
     return (rows, columns), np.asarray(plate, np.float32)[..., None] / 255

@@ -39,7 +39,7 @@ def encode_picture(picture: Picture, suffix: str, *, signer: "Signer | None" = N
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = (), force: bool = False) -> None:
-    """Raise the `OutputError` that saving to `path` would, so that a job can fail before it works."""
+    """Raise the `OutputError` that saving to `path` would, before a job does its work."""
     _format_of(path)
     check_replaceable(path, inputs, force=force, is_ours=is_labelled)
 

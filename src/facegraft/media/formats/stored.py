@@ -61,6 +61,13 @@ class Header:
     """The decoder turns the picture itself, so EXIF's orientation does not apply."""
 
 
+def check_size(size: tuple[int, int]) -> None:
+    if size[0] * size[1] >= MAX_PIXELS:
+        raise UnsupportedError(f"{size[0]} x {size[1]} pixels is {TOO_LARGE}")
+    if min(size) < 1:
+        raise UnsupportedError("has no pixels; export it again")
+
+
 def widened(values: Pixels, bits: int) -> Pixels:
     """Values of `bits` bits over the whole range of uint8, or of uint16 if they need it."""
     if bits in (8, 16):

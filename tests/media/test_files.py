@@ -1,0 +1,25 @@
+import pytest
+
+from facegraft.errors import InputError
+from facegraft.media.files import PICTURE_SUFFIXES, atomic_write, list_media
+
+
+def test_a_folder_offers_its_visible_media_in_order(tmp_path):
+    for name in "b.JPG", "a/c.mp4", "a/notes.txt", "._b.JPG", ".cache/d.png", "e.png/f.heic":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert list_media(tmp_path) == [
+        tmp_path / name for name in ("a/c.mp4", "b.JPG", "e.png/f.heic")
+    ]
+    assert list_media(tmp_path, suffixes=PICTURE_SUFFIXES, recursive=False) == [tmp_path / "b.JPG"]
+    with pytest.raises(InputError, match="no such folder"):
+        list_media(tmp_path / "missing")
+
+
+def test_a_file_appears_only_when_it_is_whole(tmp_path):
+    path = tmp_path / "new" / f"{'n' * 250}.png"
+    with atomic_write(path) as partial:
+        partial.write_bytes(b"whole")
+        assert list_media(tmp_path) == []
+    assert list(path.parent.iterdir()) == [path]
+    assert path.read_bytes() == b"whole"
