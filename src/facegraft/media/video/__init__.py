@@ -1,0 +1,1 @@
+"""Video files. Importing any module of this package loads PyAV."""

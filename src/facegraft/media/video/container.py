@@ -1,0 +1,65 @@
+"""Opening a video file, and knowing at once whether it is whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from facegraft.errors import InputError
+
+LABEL_KEY = "DigitalSourceType"
+CUT_SHORT = "the video is cut short; copy or download it again"
+# FFmpeg would otherwise follow a playlist that is named like a video to other files and hosts.
+_PLAIN_FILES = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
+_EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    try:
+        with path.open("rb") as file:
+            head = file.read(256)
+        size = path.stat().st_size
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+    if not head:
+        raise InputError(f"{path}: the file is empty; copy or download it again")
+    if _declared_size(head) > size:
+        raise InputError(f"{path}: {CUT_SHORT}")
+    try:
+        container = av.open(str(path.absolute()), container_options=_PLAIN_FILES)
+    except av.FFmpegError as error:
+        # An MP4's index is usually at its end.
+        cause = CUT_SHORT if head[4:8] == b"ftyp" else "not a video; give an MP4, MOV, MKV or WebM"
+        raise InputError(f"{path}: {cause}") from error
+    with container:
+        for entries in (stream.index_entries for stream in container.streams):
+            if len(entries) and (last := entries[len(entries) - 1]).pos + last.size > size:
+                raise InputError(f"{path}: {CUT_SHORT}")
+        yield container
+
+
+def label_of(path: Path) -> str | None:
+    """The provenance that a video declares. None also if it cannot be read."""
+    try:
+        with open_container(path) as container:
+            tags = {key.lower(): value for key, value in container.metadata.items()}
+    except InputError:
+        return None
+    return tags.get(LABEL_KEY.lower())
+
+
+def _declared_size(head: bytes) -> int:
+    """Matroska and AVI state their length, which FFmpeg does not hold them to. 0 if unknown."""
+    if head.startswith(b"RIFF"):
+        length = int.from_bytes(head[4:8], "little")
+        return 0 if length == 0xFFFFFFFF else length
+    if not head.startswith(_EBML) or _SEGMENT not in head[:-12]:
+        return 0
+    start = head.index(_SEGMENT) + len(_SEGMENT)
+    count = 9 - head[start].bit_length()
+    unknown = (1 << 7 * count) - 1
+    length = int.from_bytes(head[start : start + count]) & unknown
+    return 0 if length == unknown else start + count + length
