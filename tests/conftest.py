@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,3 +13,21 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """`tool("ffprobe")` is that program's path. Without it a test skips, or in CI fails."""
+
+    def find(name):
+        if path := shutil.which(name):
+            return path
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name} on the PATH")
+
+    return find
+
+
+@pytest.fixture(autouse=True)
+def _own_state_folder(tmp_path_factory, monkeypatch):
+    """Keeps the records of the tests' batches out of the user's state folder."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))

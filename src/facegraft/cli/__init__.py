@@ -17,6 +17,8 @@ from facegraft.errors import FacegraftError
 COMMANDS = {
     "swap": "Put the face of one photo into another.",
     "faces": "List the faces of a photo, numbered from left to right.",
+    "augment": "Grow a data set by swapping its photos at random.",
+    "evaluate": "Measure swaps and masks, as the papers do.",
     "models": "List the models with their licences, and fetch them for use offline.",
 }
 

@@ -1,0 +1,37 @@
+# Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=python3.13`.
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+SAMPLES := src/facegraft/media/samples
+
+.PHONY: demo test lint format install
+
+demo: .venv/installed
+	$(BIN)/facegraft swap $(SAMPLES)/hopper.jpg $(SAMPLES)/astronaut.jpg -o build/demo.jpg
+	@echo "The result is $(CURDIR)/build/demo.jpg"
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest -ra
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed-dev
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+install: .venv/installed
+
+.venv/created:
+	$(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/installed: pyproject.toml | .venv/created
+	$(BIN)/python -m pip install --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | .venv/created
+	$(BIN)/python -m pip install --editable ".[dev]"
+	@touch $@ .venv/installed

@@ -1,0 +1,132 @@
+"""Which files a batch reads and writes, settled before any work starts."""
+
+import os
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from facegraft.errors import InputError, OutputError
+from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, PathLike, list_media
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One output and the files that it is made from. As text, a path takes far less memory."""
+
+    inputs: tuple[str, ...]
+    output: str
+    origin: str = ""
+    """Where the user asked for it, such as a line of a table."""
+    fault: str = ""
+    """Why it must fail without being tried."""
+
+    @classmethod
+    def of(cls, *inputs: PathLike, output: PathLike, origin: str = "") -> "Task":
+        return cls(tuple(sys.intern(os.fspath(p)) for p in inputs), os.fspath(output), origin)
+
+    def __str__(self) -> str:
+        return self.origin or " + ".join(self.inputs)
+
+
+def mirror(
+    inputs: Sequence[PathLike],
+    folder: PathLike,
+    *,
+    suffixes: frozenset[str] = PICTURE_SUFFIXES | VIDEO_SUFFIXES,
+    output_suffix: str | None = None,
+) -> list[Task]:
+    """A task for each file of `inputs`, with its name and its place in `folder`.
+
+    One input folder's layout is repeated in `folder`; among several inputs, a folder keeps its own
+    name too. What is already in `folder` is never taken for input.
+    """
+    check_folder(folder)
+    tasks = []
+    for given in map(Path, inputs):
+        if given.is_dir():
+            above = Path(given.resolve().name if len(inputs) > 1 else "")
+            names = names_in(given, apart_from=folder, suffixes=suffixes)
+            found = ((given / name, above / name) for name in names)
+        else:
+            found = ((file, Path(file.name)) for file in [given])
+        for file, name in found:
+            tasks.append(
+                Task.of(file, output=folder / name.with_suffix(output_suffix or name.suffix))
+            )
+    return tasks
+
+
+def names_in(folder: Path, *, apart_from: PathLike, suffixes: frozenset[str]) -> list[Path]:
+    """The files under `folder`, relative to it, less those in the output folder `apart_from`."""
+    root, outputs = folder.resolve(), Path(apart_from).resolve()
+    if root == outputs:
+        raise OutputError(f"{apart_from}: is the input folder; write to another folder")
+    names = [path.relative_to(folder) for path in list_media(folder, suffixes=suffixes)]
+    if outputs.is_relative_to(root):
+        inside = outputs.relative_to(root)
+        names = [name for name in names if not name.is_relative_to(inside)]
+    if not names:
+        raise InputError(f"{folder}: holds no file of a kind that this job reads; check the path")
+    return names
+
+
+def check_folder(folder: PathLike) -> None:
+    """Raise unless many outputs can go into `folder`, which need not exist yet."""
+    path = Path(folder).absolute()
+    nearest = next(each for each in (path, *path.parents) if each.exists())
+    looks_like_a_file = nearest != path and path.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES
+    if looks_like_a_file or not nearest.is_dir():
+        raise OutputError(f"{folder}: names a file, and a batch writes many; name a folder")
+
+
+def checked(tasks: Iterable[Task], other_inputs: Iterable[PathLike] = ()) -> list[Task]:
+    """The tasks without repeats. Raises if two write one file, or one writes what another reads.
+
+    A task that would replace an input of its own endangers no other, and is left to fail alone.
+    """
+    identify = _FileIdentifier()
+    writers: dict[str, Task] = {}
+    kept: list[Task] = []
+    for task in tasks:
+        if not task.fault:
+            output = identify(task.output)
+            inputs = list(map(identify, task.inputs))
+            if output in inputs:
+                fault = f"{task.output}: is an input, which is never replaced; pick a new name"
+                task = Task(task.inputs, task.output, task.origin, fault)
+            elif (earlier := writers.get(output)) is None:
+                writers[output] = task
+            elif list(map(identify, earlier.inputs)) == inputs:
+                continue
+            else:
+                raise OutputError(
+                    f"{task.output}: would be written twice, for {earlier} and for {task}; "
+                    "give each its own output"
+                )
+        kept.append(task)
+    for path in {*map(os.fspath, other_inputs), *(path for task in kept for path in task.inputs)}:
+        if writer := writers.get(identify(path)):
+            raise OutputError(
+                f"{path}: is an input of the batch and the output for {writer}; "
+                "give that output another name"
+            )
+    return kept
+
+
+class _FileIdentifier:
+    """Gives one text for all the spellings of a file, whether or not it exists."""
+
+    def __init__(self) -> None:
+        self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
+
+    def __call__(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        if os.path.islink(path):  # noqa: PTH114
+            real = os.path.realpath(path)
+        else:
+            real = f"{self._real_folder(folder or '.')}{os.sep}{name}"
+        # The usual file systems of Windows and macOS ignore letter case.
+        return real if sys.platform == "linux" else unicodedata.normalize("NFC", real).casefold()

@@ -1,0 +1,75 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from facegraft.errors import InputError
+
+if TYPE_CHECKING:
+    from facegraft.media.credentials import Signer
+
+MethodName = Annotated[
+    Literal["auto", "nirkin", "blanz"],
+    typer.Option("--method", help="The best mix, or one paper's pipeline and nothing more."),
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace an existing file that facegraft did not make.")
+]
+VisibleLabel = Annotated[
+    bool, typer.Option("--visible-label", help="Add a mark that says that the picture is altered.")
+]
+Certificate = Annotated[
+    Path | None,
+    typer.Option(
+        "--c2pa-certificate",
+        metavar="PEM",
+        help="Sign Content Credentials with this certificate chain (the c2pa extra).",
+    ),
+]
+PrivateKey = Annotated[
+    Path | None, typer.Option("--c2pa-key", metavar="PEM", help="The certificate's private key.")
+]
+RecognizerFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--recognizer", metavar="FILE.onnx", help="A face recogniser in place of OpenCV's SFace."
+    ),
+]
+Seed = Annotated[
+    int, typer.Option("--seed", metavar="N", help="The same seed gives the same results.")
+]
+Workers = Annotated[
+    int | None,
+    typer.Option(
+        "--workers", metavar="N", min=1, help="Processes of a batch; by default one for each core."
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Run a batch on this Dask cluster (the cluster extra).",
+    ),
+]
+Record = Annotated[
+    Path | None,
+    typer.Option(
+        "--record",
+        metavar="FILE",
+        help="Keep a batch's JSON Lines record here, and not in your state folder.",
+    ),
+]
+
+
+def signer_from(certificate: Path | None, key: Path | None) -> "Signer | None":
+    """The signer that the `Certificate` and `PrivateKey` options ask for."""
+    if certificate is None and key is None:
+        return None
+    if certificate is None or key is None:
+        raise InputError("signing needs both --c2pa-certificate and --c2pa-key")
+    from facegraft.media.credentials import Signer
+
+    return Signer(certificate, key)

@@ -1,0 +1,154 @@
+"""`facegraft swap`: one photo, a table of pairs, or folders."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from facegraft.cli import options
+from facegraft.jobs.swap_files import Replacement, SwapSettings, swap_file
+from facegraft.method import as_method
+
+
+def command(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="SOURCE TARGET", help="TARGET may be several files, or a folder."),
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT", help="The new file, or a batch's folder."),
+    ] = None,
+    pairs: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Swap each row of source, target, output.")
+    ] = None,
+    source_face: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Which face of SOURCE to take.")
+    ] = None,
+    face: Annotated[
+        str | None, typer.Option(metavar="N|all", help="Which face of TARGET to replace.")
+    ] = None,
+    replacements: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--replace",
+            metavar="N=PHOTO[:M]",
+            help="Give face N of TARGET the main face of PHOTO, or its face M. Can be repeated.",
+        ),
+    ] = None,
+    match: Annotated[
+        Path | None, typer.Option(metavar="PHOTO", help="Replace the person who is in PHOTO.")
+    ] = None,
+    recognizer: Annotated[
+        Path | None, typer.Option(metavar="FILE.onnx", help="The recogniser that --match uses.")
+    ] = None,
+    method: options.MethodName = "auto",
+    expression: Annotated[
+        Literal["target", "source"] | None,
+        typer.Option(help="Whose expression to keep.  [default: target]"),
+    ] = None,
+    region: Annotated[
+        Literal["face", "eyes"] | None, typer.Option(help="What to replace.  [default: face]")
+    ] = None,
+    skin: Annotated[
+        Literal["target", "source"] | None,
+        typer.Option(help="Whose complexion to keep.  [default: target]"),
+    ] = None,
+    source_mask: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="White on the face of SOURCE.")
+    ] = None,
+    target_mask: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="White where TARGET may change.")
+    ] = None,
+    visible_label: options.VisibleLabel = False,
+    certificate: options.Certificate = None,
+    key: options.PrivateKey = None,
+    force: options.Force = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    record: options.Record = None,
+) -> None:
+    """Put the face of SOURCE into TARGET.
+
+    Each photo's main face is taken, unless you choose by the numbers of `facegraft faces`.
+
+    \b
+      facegraft swap me.jpg poster.jpg -o out.jpg
+      facegraft swap group.jpg --replace 1=ann.jpg --replace 3=party.jpg:2 -o out.jpg
+      facegraft swap me.jpg photos/ -o results/
+      facegraft swap --pairs pairs.csv
+    """
+    chosen = {"expression": expression, "region": region, "skin": skin}
+    settings = SwapSettings(
+        method=replace(as_method(method), **{k: v for k, v in chosen.items() if v}),  # type: ignore[arg-type]
+        source_face=source_face,
+        face=parse_face(face),
+        replacements=tuple(map(parse_replacement, replacements or [])),
+        match=match,
+        recognizer=recognizer,
+        source_mask=source_mask,
+        target_mask=target_mask,
+        visible_label=visible_label,
+        signer=options.signer_from(certificate, key),
+        force=force,
+    )
+    if pairs and paths:
+        raise typer.BadParameter("give either photos or --pairs, not both")
+    if not pairs:
+        source, targets = _split(paths or [], settings)
+        if not output:
+            raise typer.BadParameter("say where the result goes, with -o OUT")
+        into_folder = output.endswith(("/", os.sep)) or Path(output).is_dir()
+        many = len(targets) > 1 or any(path.is_dir() for path in paths or [])
+        if not (into_folder or many):
+            if scheduler or record:
+                raise typer.BadParameter("--scheduler and --record are for batches; give -o DIR/")
+            swap_file(source, targets[0], output, settings=settings)
+            return
+
+    from facegraft.batch.swaps import swap_many, swap_pairs
+    from facegraft.cli.batches import batch_options, conclude
+
+    how = batch_options("Swapping", record, workers, scheduler)
+    if pairs:
+        conclude(swap_pairs(pairs, output, settings=settings, **how))
+    elif output:
+        conclude(swap_many(source, targets, output, settings=settings, **how))
+
+
+def parse_face(text: str | None) -> int | Literal["all"] | None:
+    if text is None:
+        return None
+    if text.lower() == "all":
+        return "all"
+    if not re.fullmatch("0*[1-9][0-9]*", text):
+        raise typer.BadParameter(f"{text!r} is not a number from 1, or all", param_hint="--face")
+    return int(text)
+
+
+def parse_replacement(text: str) -> Replacement:
+    """N=PHOTO[:M]. A colon is part of the name unless digits end it and no file is so named."""
+    match = re.fullmatch(r"([1-9][0-9]*)=((.+?)(?::([1-9][0-9]*))?)", text, re.DOTALL)
+    if not match:
+        raise typer.BadParameter(
+            f"{text!r} is not N=PHOTO or N=PHOTO:M, with faces numbered from 1",
+            param_hint="--replace",
+        )
+    face, whole, photo, photo_face = match.groups()
+    # Shells leave the ~ of 1=~/photo.jpg as it is.
+    whole, photo = map(os.path.expanduser, (whole, photo))
+    if photo_face is None or Path(whole).is_file():
+        return Replacement(int(face), Path(whole))
+    return Replacement(int(face), Path(photo), int(photo_face))
+
+
+def _split(paths: list[Path], settings: SwapSettings) -> tuple[Path | None, list[Path]]:
+    """The source and the targets. A single path is the target of the replacements."""
+    if len(paths) > 1:
+        return paths[0], paths[1:]
+    if not (paths and settings.replacements):
+        raise typer.BadParameter("give SOURCE and TARGET, or TARGET and --replace, or --pairs")
+    return None, paths
