@@ -73,6 +73,12 @@ def test_class_numbers_are_not_taken_for_a_faint_mask():
         load_mask(FACE // 255 * 13)
 
 
+def test_a_photo_or_red_on_white_is_not_taken_for_a_mask(photo):
+    for picture in photo, np.dstack([WHITE, ~FACE, ~FACE]):
+        with pytest.raises(InputError, match="several colours"):
+            load_mask(picture)
+
+
 def test_a_saved_mask_is_grey_labelled_and_as_soft_as_it_was(tmp_path):
     soft = np.linspace(0, 0.8, 60).reshape(6, 10)
     save_mask(soft, tmp_path / "mask.png")

@@ -123,7 +123,8 @@ def test_a_deep_heic_keeps_its_depth_and_curve(tmp_path, deep_photo, edit, bits)
     after = pillow_heif.open_heif(edit(path), convert_hdr_to_8bit=False)
     assert after.info["bit_depth"] == bits
     assert after.info["nclx_profile"]["transfer_characteristics"] == 18
-    assert before.info["thumbnails"] and not after.info["thumbnails"]
+    assert before.info["thumbnails"]
+    assert not after.info["thumbnails"]
     assert np.abs(np.asarray(after, float) - np.asarray(before))[AWAY].mean() < 3 * 257
 
 

@@ -13,11 +13,12 @@ from facegraft.media.picture import PictureLike
 from facegraft.media.reading import load_picture
 
 _MAX_CLASS_NUMBER = 32  # A mask darker than this all over holds classes, not coverage.
+_HUE_SAMPLES = 10_000
 _NOISE = 48  # How far JPEG and smooth brushes move a level that was meant as black or white.
 
 
 def load_mask(mask: PictureLike, *, shape: tuple[int, ...] | None = None) -> Pixels:
-    """An upright mask (h, w), uint8. White, any colour, 1 or opaque marks the face.
+    """An upright mask (h, w), uint8. White, one colour, 1 or opaque marks the face.
 
     `shape` is that of the photo which it belongs to; a mask of another size is refused.
     """
@@ -43,6 +44,11 @@ def load_mask(mask: PictureLike, *, shape: tuple[int, ...] | None = None) -> Pix
             f"{picture.name}: its values only reach {peak}, like class numbers;"
             " save the face as white on black"
         )
+    if not is_grey and not _is_one_hue(picture.pixels[paint > peak // 2]):
+        raise InputError(
+            f"{picture.name}: has several colours, so the face is unclear;"
+            " save the face as white on black"
+        )
     # A script's 0 and 1, or 0 and 255 in 16 bits, and a colour of any brightness, all mean "face".
     if not is_grey or peak == 1 or (paint.dtype == np.uint16 and peak <= 255):
         return _stretched(paint)
@@ -61,6 +67,13 @@ def save_mask(
 
 def _stretched(values: Pixels) -> Pixels:
     return cv2.convertScaleAbs(values, alpha=255 / max(int(values.max()), 1))
+
+
+def _is_one_hue(colours: Pixels) -> bool:
+    """Whether nearly all `colours` (n, 3), none of them black, differ in brightness alone."""
+    some = colours[:: max(1, len(colours) // _HUE_SAMPLES)]
+    hues = some / some.max(axis=1, keepdims=True)
+    return bool((np.abs(hues - np.median(hues, axis=0)).max(axis=1) < 0.2).mean() > 0.97)
 
 
 def _is_black_and_white(values: Pixels) -> bool:

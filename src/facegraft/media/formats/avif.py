@@ -41,7 +41,6 @@ def encode(samples: Samples, metadata: Metadata, xmp: bytes) -> bytes:
         ".avif",
         quality=QUALITY,
         speed=_SPEED,
-        subsampling="4:4:4",
         icc_profile=metadata.icc_profile,
         exif=exif_block(metadata.output_exif(with_dpi=True)),
         xmp=xmp,

@@ -12,7 +12,7 @@ from facegraft.media.formats.stored import Header, Samples, UnsupportedError
 from facegraft.media.metadata import Encoding, Metadata
 
 QUALITY = 95
-_LOSSLESS_EFFORT = {"quality": 25, "method": 2}
+_LOSSLESS_EFFORT = {"quality": 25, "method": 0}  # More saves a tenth, for 200 MB more at 24 MP.
 _MAX_SIDE_PX = 16383
 
 
