@@ -57,5 +57,5 @@ def test_a_missing_prediction_is_refused_or_counted_as_empty(masks):
 
 def test_masks_of_two_sizes_are_named(masks):
     predicted, truth, _ = masks
-    with pytest.raises(FacegraftError, match=r"0\.png: is 30 x 20 px, and .*1\.tif is 30 x 50"):
+    with pytest.raises(FacegraftError, match=r"0\.png: .*30 x 20.*30 x 50"):
         evaluate_masks(predicted / "0.png", truth / "1.tif")

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from PIL import Image
 
+from facegraft.cli import invoke
 from facegraft.errors import NoFaceError
 from facegraft.jobs.matching import match_face, person_in
 from facegraft.media.reading import load_picture
+from facegraft.media.samples import sample_paths
 
 PEOPLE = ["Abel_Pacheco", "Amber_Tamblyn", "Akhmed_Zakayev"]
 
@@ -30,3 +33,22 @@ def test_it_says_when_nobody_is_the_person(photo, person):
         match_face(photo(PEOPLE[0], 0), person(PEOPLE[1]))
     with pytest.raises(NoFaceError, match="no face is found"):
         match_face(np.zeros((99, 99, 3), np.uint8), person(PEOPLE[1]))
+
+
+def test_swap_with_match_changes_that_person_alone(shared, photo, tmp_path, capsys):
+    group = np.hstack([load_picture(photo(name, 0)).pixels for name in PEOPLE[:2]])
+    Image.fromarray(group).save(tmp_path / "group.png")
+
+    def swap(name):
+        judge = shared / "judge/mobilefacenet.onnx"
+        photos = sample_paths()[0], tmp_path / "group.png", "-o", tmp_path / f"{name}.png"
+        options = "--match", photo(name, -1), "--recognizer", judge
+        return invoke(["swap", *map(str, photos + options)])
+
+    for place, name in enumerate(PEOPLE[:2]):
+        assert swap(name) == 0
+        _, columns, _ = np.nonzero(load_picture(tmp_path / f"{name}.png").pixels != group)
+        assert set(columns // 250) == {place}
+    assert swap(PEOPLE[2]) == 1
+    assert "nobody here is the person" in capsys.readouterr().err
+    assert not (tmp_path / f"{PEOPLE[2]}.png").exists()

@@ -109,7 +109,7 @@ def _expression(landmarks: Landmarks) -> Floats:
     upper_lip = lowness[INNER_LIPS[0]]
     smile = upper_lip[len(upper_lip) // 2] - (upper_lip[0] + upper_lip[-1]) / 2
     eye_span = math.dist(points[LEFT_EYE[0, 0]], points[RIGHT_EYE[0, -1]])
-    return np.array([*openings, smile]) / eye_span
+    return np.array([length / eye_span for length in (*openings, smile)])
 
 
 def _lab(pixels: Pixels) -> Floats:

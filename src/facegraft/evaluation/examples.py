@@ -12,7 +12,7 @@ from facegraft.method import Method
 from facegraft.reports.contact_sheet import contact_sheet, portrait
 from facegraft.reports.page import Html, element, figure, gallery
 
-EXAMPLES = 9
+EXAMPLES = 8
 CELL_PX = 180
 
 

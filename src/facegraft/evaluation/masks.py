@@ -105,10 +105,6 @@ def _by_name(folder: Path) -> dict[Path, Path]:
 def _compare_files(paths: tuple[Path | None, Path]) -> Overlap:
     predicted, truth = paths
     true = load_mask(truth) >= FACE_FROM
-    found = load_mask(predicted) >= FACE_FROM if predicted else np.zeros_like(true)
-    if found.shape != true.shape:
-        raise InputError(
-            f"{predicted}: is {found.shape[1]} x {found.shape[0]} px, and {truth} is "
-            f"{true.shape[1]} x {true.shape[0]}; save both at the size of the photo"
-        )
-    return overlap(found, true)
+    if predicted is None:
+        return overlap(np.zeros_like(true), true)
+    return overlap(load_mask(predicted, shape=true.shape) >= FACE_FROM, true)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from facegraft.batch.swaps import PAIR_COLUMNS
 from facegraft.batch.tables import Row, path_in, read_table
 from facegraft.errors import InputError
 from facegraft.evaluation.protocols import PROTOCOLS, Comparison, Swap, Trial
 from facegraft.reports.folder import as_csv
 
-SWAP_COLUMNS = {"source": ("src",), "target": ("dst",), "output": ("result", "out")}
 COMPARISON_COLUMNS = ("protocol", "fold", "pair", "side", "same", "reference")
 
 _COMPARISON_CELLS = {
@@ -27,7 +27,7 @@ def pairings_csv(trials: Sequence[Trial]) -> bytes:
         [trial.swap.source, trial.swap.target, _output(trial), *comparison_cells(trial)]
         for trial in trials
     )
-    return as_csv([*SWAP_COLUMNS, *COMPARISON_COLUMNS], rows)
+    return as_csv([*PAIR_COLUMNS, *COMPARISON_COLUMNS], rows)
 
 
 def comparison_cells(trial: Trial) -> list[object]:
@@ -39,8 +39,8 @@ def comparison_cells(trial: Trial) -> list[object]:
 
 def read_pairings(path: Path) -> list[Trial]:
     """Rows of source, target and output. Either all name their place in a protocol or none."""
-    columns = SWAP_COLUMNS | dict.fromkeys(COMPARISON_COLUMNS, ())
-    rows = list(read_table(path, columns, required=len(SWAP_COLUMNS)))
+    columns = {**PAIR_COLUMNS, **dict.fromkeys(COMPARISON_COLUMNS, ())}
+    rows = list(read_table(path, columns, required=len(PAIR_COLUMNS)))
     if not rows:
         raise InputError(f"{path}: has no rows; list a source, a target and an output on each")
     in_protocols = any(row.cells["protocol"] in PROTOCOLS for row in rows)
@@ -56,12 +56,12 @@ def _output(trial: Trial) -> Path | str:
 
 
 def _swap(path: Path, row: Row) -> Swap:
-    for column in SWAP_COLUMNS:
+    for column in PAIR_COLUMNS:
         if not row.cells[column]:
             raise InputError(
                 f"{path}, line {row.line}: has no {column}; give a source, a target and an output"
             )
-    return Swap(*(path_in(path.absolute().parent, row.cells[name]) for name in SWAP_COLUMNS))
+    return Swap(*(path_in(path.absolute().parent, row.cells[name]) for name in PAIR_COLUMNS))
 
 
 def _comparison(path: Path, row: Row) -> Comparison:

@@ -30,17 +30,17 @@ TITLES = {
 METRICS = {"one_minus_eer": "100\N{MINUS SIGN}EER", "accuracy": "Accuracy", "nauc": "nAUC"}
 COUNTS = {"results": "Results", "failed": "Failed", "without_a_face": "No face found"}
 IDENTITY = {
-    "nearer_to_source": "Nearer to source, %",
+    "nearer_to_source": "Nearer to source (%)",
     "cosine_to_source": "Cosine to source",
     "cosine_to_target": "Cosine to target",
 }
 KEPT = {
-    "pose_error_deg": "Pose, °",
-    "expression_error": "Expression, %",
-    "light_error": "Light, L*",
+    "pose_error_deg": "Pose (°)",
+    "expression_error": "Expression (%)",
+    "light_error": "Light (L*)",
 }
 BREAKDOWN_TITLES = {
-    "by_yaw_difference_deg": "Difference in yaw, °",
+    "by_yaw_difference_deg": "Difference in yaw (°)",
     "by_source_skin_tone": "Skin tone of the source",
     "by_target_skin_tone": "Skin tone of the target",
 }
@@ -124,7 +124,7 @@ def _curves(scores: Scores) -> Iterator[Html]:
     yield paragraph("All folds and both trials together. The axes differ from chart to chart.")
     baseline = _curve(of_protocol(next(iter(scores.values())), BASELINE), swapped=False)
     charts = []
-    for protocol, reach in zip(PROTOCOLS, (0.5, 1, 0.1), strict=True):
+    for protocol, reach in zip(PROTOCOLS, (0.25, 1, 0.1), strict=True):
         curves = {"Baseline": baseline}
         for name, rows in scores.items():
             curves[name] = _curve(of_protocol(rows, protocol), swapped=True)
@@ -157,7 +157,7 @@ def _kept(figures: Figures) -> Html:
     return section(
         "What is kept of the target",
         paragraph(
-            "Each is a mean change from the target, so lower is better. Pose is the head's "
+            "Pose, expression and light are mean changes from the target. Pose is the head's "
             "rotation. Expression is the opening of the eyes and lips and the lift of a smile, in "
             "percent of the span of the eyes. Light is L*, blurred, over brows, eyes, nose and "
             "mouth. A failed swap counts as its target, except in these three."
@@ -169,7 +169,7 @@ def _kept(figures: Figures) -> Html:
 def _identity(figures: Figures, protocol: str) -> Html:
     columns = {"results": "Results"} | IDENTITY
     if protocol != PLAIN_SWAPS:
-        columns["same_pair_cosine"] = "Cosine to another photo of the source"
+        columns["same_pair_cosine"] = "Cosine to another photo"
     tables = []
     for name, method in figures.items():
         for breakdown, title in BREAKDOWN_TITLES.items():
@@ -183,7 +183,7 @@ def _identity(figures: Figures, protocol: str) -> Html:
         "Identity by difference in yaw and by skin tone",
         paragraph(
             "Skin tone is the class of the individual typology angle of the cheeks as the photo "
-            "shows them. Light and exposure move it, so it describes the photo and not the person."
+            "shows them. Light and exposure move it, so it describes the photo more than the person."
         ),
         *tables,
     )

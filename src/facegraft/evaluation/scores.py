@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from facegraft.batch.outcome import describe_error
@@ -20,7 +20,8 @@ from facegraft.perception.recognition import Recognizer
 from facegraft.pipeline.analyze import Analysis, analyze
 
 SWAPS_IN_A_TASK = 8
-"""More share more of their analyses, and hold more pictures in memory."""
+"""More share more of their analyses, and hold more of them in memory."""
+PICTURES_KEPT = 4
 
 Subjects = Mapping[Path, Subject]
 
@@ -111,7 +112,7 @@ def _judge_task(
     methods: Sequence[Method | None], recognizer: Recognizer, task: tuple[list[Swap], Subjects]
 ) -> dict[tuple[Swap, Method | None], Verdict]:
     swaps, subjects = task
-    load = cache(load_picture)
+    load = lru_cache(PICTURES_KEPT)(load_picture)
     verdicts = {}
     for method in methods:
         make = result_maker(method, subjects, load)

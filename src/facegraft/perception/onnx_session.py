@@ -15,7 +15,7 @@ def open_session(path: Path) -> Any:
         raise ModelError(f"{path}: no such model file; check the path")
     # The runtime reads this as it loads.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    import onnxruntime  # type: ignore[import-untyped]
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

@@ -59,7 +59,7 @@ class Recognizer:
         planes = align(pixels, landmarks).transpose(2, 0, 1)[None]
         views = (planes, planes[..., ::-1]) if mirror else (planes,)
         outputs = [self._run(view.astype(np.float32, order="C")).ravel() for view in views]
-        vector: Floats = np.sum(outputs, axis=0, dtype=np.float32)
+        vector: Floats = np.array(outputs, np.float32).sum(axis=0)
         length = float(np.linalg.norm(vector))
         if not 0 < length < np.inf:
             raise self._wrong_shape("gives zeros or NaN for a face")

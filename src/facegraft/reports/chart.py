@@ -55,7 +55,7 @@ def line_chart(
 
 
 def _share(values: Floats, limits: tuple[float, float]) -> Floats:
-    return (np.asarray(values) - limits[0]) / (limits[1] - limits[0])
+    return np.asarray(np.subtract(values, limits[0]) / (limits[1] - limits[0]))
 
 
 def _text(text: str, x: float, y: float, anchor: str, **attributes: object) -> Html:

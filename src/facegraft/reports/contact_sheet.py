@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -37,7 +38,7 @@ def contact_sheet(
     step_x, step_y = width + GAP_PX, height + int(caption_px) + GAP_PX
     rows = math.ceil(len(pictures) / columns)
     sheet = Image.new("RGB", (columns * step_x + GAP_PX, rows * step_y + GAP_PX), PAPER)
-    inputs = []
+    inputs: list[Path] = []
     for index, item in enumerate(pictures):
         cell = Image.new("RGB", (width, step_y - GAP_PX), PAPER)
         if item is not None:

@@ -19,6 +19,7 @@ p, li { max-width: 52rem; overflow-wrap: anywhere; }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums; }
 caption { text-align: left; font-weight: 600; }
 th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid var(--rule); }
+td { white-space: nowrap; }
 th:first-child, td:first-child { text-align: left; padding-left: 0; }
 .gallery { display: flex; flex-wrap: wrap; gap: 1rem 1.5rem; align-items: start; }
 .table { overflow-x: auto; }
