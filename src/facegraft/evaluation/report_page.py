@@ -183,7 +183,7 @@ def _identity(figures: Figures, protocol: str) -> Html:
         "Identity by difference in yaw and by skin tone",
         paragraph(
             "Skin tone is the class of the individual typology angle of the cheeks as the photo "
-            "shows them. Light and exposure move it, so it describes the photo more than the person."
+            "shows them. Light and exposure move it, so it tells of the photo as much as the face."
         ),
         *tables,
     )
