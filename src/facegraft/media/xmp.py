@@ -62,7 +62,12 @@ def kept_properties(packet: bytes) -> dict[str, str]:
 
 def declared_provenance(packet: bytes) -> Provenance:
     """The label that an edit must carry at least: what was synthetic stays so."""
-    is_synthetic = _value(packet, "Iptc4xmpExt:DigitalSourceType").endswith(_SYNTHETIC_TYPES)
+    return provenance_of(_value(packet, "Iptc4xmpExt:DigitalSourceType"))
+
+
+def provenance_of(source_type: str) -> Provenance:
+    """The label of an edit of a file that declares `source_type`, which may be empty."""
+    is_synthetic = source_type.endswith(_SYNTHETIC_TYPES)
     return Provenance.COMPOSITE_SYNTHETIC if is_synthetic else Provenance.COMPOSITE
 
 

@@ -9,7 +9,6 @@ from av.container import InputContainer
 
 from facegraft.errors import InputError
 
-LABEL_KEY = "DigitalSourceType"
 CUT_SHORT = "the video is cut short; copy or download it again"
 # FFmpeg would otherwise follow a playlist that is named like a video to other files and hosts.
 _PLAIN_FILES = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
@@ -39,16 +38,6 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             if len(entries) and (last := entries[len(entries) - 1]).pos + last.size > size:
                 raise InputError(f"{path}: {CUT_SHORT}")
         yield container
-
-
-def label_of(path: Path) -> str | None:
-    """The provenance that a video declares. None also if it cannot be read."""
-    try:
-        with open_container(path) as container:
-            tags = {key.lower(): value for key, value in container.metadata.items()}
-    except InputError:
-        return None
-    return tags.get(LABEL_KEY.lower())
 
 
 def _declared_size(head: bytes) -> int:

@@ -15,7 +15,9 @@ from facegraft.errors import InputError
 from facegraft.media.files import PathLike
 from facegraft.media.video.container import open_container
 from facegraft.media.video.frame import Frame, Orientation
+from facegraft.media.video.tags import declared_provenance
 from facegraft.media.video.yuv import BT601, BT709, UNSPECIFIED, Coding
+from facegraft.media.xmp import Provenance
 
 MAX_FRAME_PIXELS = 8192 * 4352
 USUAL_RATE = Fraction(30)
@@ -53,6 +55,11 @@ class Video:
     frame_estimate: int
     """For progress: not every file states its count. 0 if nothing is known."""
     has_audio: bool
+    provenance: Provenance
+    """The label that an edit must carry at least: what was synthetic stays so."""
+    mastering: bytes | None
+    light_level: bytes | None
+    """HDR10's description of the display and of the content, as FFmpeg's structures."""
 
     @property
     def name(self) -> str:
@@ -135,7 +142,7 @@ def open_video(path: PathLike) -> Video:
             raise InputError(f"{path}: the video has no frames; export it again")
         rate = _fraction(stream.average_rate) or _fraction(stream.guessed_rate) or USUAL_RATE
         rate = rate if rate <= MAX_RATE else USUAL_RATE
-        matrix = first.side_data.get("DISPLAYMATRIX")
+        matrix = _side_data(first, "DISPLAYMATRIX")
         return Video(
             path=path,
             stream_index=stream.index,
@@ -148,6 +155,9 @@ def open_video(path: PathLike) -> Video:
             rate=rate,
             frame_estimate=stream.frames or round((container.duration or 0) * rate / av.time_base),
             has_audio=bool(container.streams.audio),
+            provenance=declared_provenance(container.metadata),
+            mastering=_side_data(first, "MASTERING_DISPLAY_METADATA"),
+            light_level=_side_data(first, "CONTENT_LIGHT_LEVEL"),
         )
 
 
@@ -169,6 +179,11 @@ def _colour_tags(image: av.VideoFrame) -> ColourTags:
     if _is_rgb(image):
         return ColourTags(BT709, image.color_primaries, image.color_trc, ColorRange.MPEG)
     return ColourTags(image.colorspace, image.color_primaries, image.color_trc, image.color_range)
+
+
+def _side_data(image: av.VideoFrame, kind: str) -> bytes | None:
+    data = image.side_data.get(kind)
+    return None if data is None else bytes(data)
 
 
 def _is_rgb(image: av.VideoFrame) -> bool:

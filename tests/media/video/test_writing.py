@@ -1,0 +1,151 @@
+import subprocess
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from facegraft.errors import OutputError
+from facegraft.media.video import parts
+from facegraft.media.video.frame import planes_of
+from facegraft.media.video.reading import open_video
+from facegraft.media.video.writing import (
+    Packaging,
+    check_video_output,
+    is_labelled_video,
+    join_parts,
+)
+from facegraft.media.xmp import Provenance
+from tests.clips import CUES, decoded, gradients, stream_types, write_clip
+
+SUFFIXES = [".mp4", ".mov", ".mkv", ".webm"]
+
+
+@pytest.fixture(autouse=True)
+def short_parts(monkeypatch):
+    monkeypatch.setattr(parts, "PART_FRAMES", 7)
+
+
+def copy(path, suffix, **packaging):
+    video, output = open_video(path), path.with_name(f"{path.stem}-copy{suffix}")
+    folder = path.with_name(f"{output.name}-parts")
+    encoder = parts.encoder_for(video, suffix)
+    parts.write_parts(video.frames(), video, folder, encoder=encoder, captions=True)
+    join_parts(folder, video, output, Packaging(**packaging))
+    return output
+
+
+def payloads(path, kind):
+    with av.open(str(path)) as container:
+        return [bytes(packet) for packet in container.demux(**{kind: 0}) if packet.size]
+
+
+@pytest.mark.parametrize("start_ms", [0, 133])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_every_frame_keeps_its_time_and_brightness(tmp_path, suffix, start_ms):
+    steps = np.random.default_rng(0).choice([5, 33, 40, 300], 21)
+    times_ms = (start_ms + np.cumsum([0, *steps])).tolist()
+    path = write_clip(tmp_path / "a.mp4", gradients(22), times_ms=times_ms, audio="aac")
+    for old, new in zip(decoded(path), decoded(copy(path, suffix)), strict=True):
+        assert new.time == pytest.approx(old.time, abs=1e-4)
+        for before, after in zip(planes_of(old), planes_of(new), strict=True):
+            assert abs(after.mean() - before.mean()) < 0.6
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    ("pix_fmt", "colour"), [("yuv420p", (6, 6, 6, 2)), ("yuv420p10le", (9, 9, 18, 1))]
+)
+def test_rotation_colour_and_depth_are_kept(tmp_path, suffix, pix_fmt, colour):
+    pictures = gradients(9, 64, 80)
+    path = write_clip(tmp_path / "a.mp4", pictures, pix_fmt=pix_fmt, colour=colour, rotation=(90,))
+    old, new = decoded(path)[-1], decoded(copy(path, suffix))[-1]
+    assert (new.colorspace, new.color_primaries, new.color_trc, new.color_range) == colour
+    assert (new.rotation, new.format.name.replace("yuvj", "yuv")) == (90, pix_fmt)
+    assert np.abs(planes_of(new)[0] / planes_of(old)[0] - 1).mean() < 0.01
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_wide_pixels_stay_wide(tmp_path, suffix):
+    path = write_clip(tmp_path / "a.mp4", gradients(2), pixel_aspect=Fraction(4, 3))
+    assert open_video(copy(path, suffix)).pixel_aspect == pytest.approx(4 / 3, abs=0.01)
+
+
+def test_hdr10_metadata_is_kept(tmp_path):
+    display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
+    options = {"x265-params": f"log-level=none:master-display={display}:max-cll=1000,400"}
+    pictures = gradients(2, 64, 64)
+    settings = {"codec": "libx265", "pix_fmt": "yuv420p10le", "options": options}
+    path = write_clip(tmp_path / "a.mp4", pictures, **settings)
+    old, new = open_video(path), open_video(copy(path, ".mp4"))
+    assert old.mastering
+    assert (new.mastering, new.light_level) == (old.mastering, old.light_level)
+    assert b"hvc1" in new.path.read_bytes()
+
+
+def test_an_odd_size_is_padded_and_not_stretched(tmp_path):
+    path = write_clip(tmp_path / "a.mkv", gradients(2, 47, 63), codec="ffv1")
+    old, new = (planes_of(decoded(each)[0])[0] for each in (path, copy(path, ".mp4")))
+    assert np.abs(new - np.pad(old, (0, 1), "edge").astype(int)).mean() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("suffix", "settings"),
+    [
+        (".mp4", {"audio": "aac", "subtitles": "mov_text"}),
+        (".mov", {"audio": "pcm_s16le", "subtitles": "mov_text"}),
+        (".mkv", {"audio": "flac", "subtitles": "subrip"}),
+        (".webm", {"audio": "libopus", "subtitles": "webvtt", "codec": "libvpx-vp9"}),
+    ],
+)
+@pytest.mark.parametrize("new_suffix", SUFFIXES)
+def test_audio_and_subtitles_are_copied_or_else_converted(tmp_path, suffix, settings, new_suffix):
+    path = write_clip(tmp_path / f"a{suffix}", gradients(20), **settings)
+    output = copy(path, new_suffix)
+    assert stream_types(output) == ["video", "audio", "subtitle"]
+    if suffix == new_suffix:
+        assert b"".join(payloads(output, "audio")) == b"".join(payloads(path, "audio"))
+    with av.open(str(output)) as container:
+        seconds = sum(each.samples / each.sample_rate for each in container.decode(audio=0))
+    assert seconds == pytest.approx(0.8, abs=0.06)
+    with av.open(str(output)) as container:
+        cues = [
+            (round(1000 * float(packet.pts * packet.time_base)), cue.dialogue.decode())
+            for packet in container.demux(subtitles=0)
+            if packet.size
+            for cue in packet.decode()
+        ]
+    assert [cue for cue in cues if cue[1]][0] == (CUES[0][0], CUES[0][2])
+    assert len([cue for cue in cues if cue[1]]) == 2
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_the_label_is_written_and_what_was_synthetic_stays_so(tmp_path, tool, suffix):
+    path = write_clip(tmp_path / "a.mp4", gradients(2), tags={"title": "Ann's day"})
+    first = copy(path, suffix, provenance=Provenance.COMPOSITE_SYNTHETIC)
+    second = copy(first, suffix)
+    assert is_labelled_video(second)
+    assert not is_labelled_video(path)
+    listing = subprocess.run([tool("exiftool"), second], capture_output=True, text=True, check=True)
+    assert Provenance.COMPOSITE_SYNTHETIC.value in listing.stdout
+    assert "Ann's day" in listing.stdout
+
+
+def test_a_private_copy_tells_nothing(tmp_path):
+    tags = {"title": "Annabel", "location": "+48.85+002.29/", "copyright": "The Archive"}
+    path = write_clip(tmp_path / "a.mkv", gradients(9), audio="aac", subtitles="subrip", tags=tags)
+    output = copy(path, ".mkv", private=True, audio=False)
+    assert stream_types(output) == ["video"]
+    assert [value.encode() in output.read_bytes() for value in tags.values()] == [0, 0, 1]
+
+
+def test_only_an_earlier_output_is_replaced_unasked(tmp_path):
+    path = write_clip(tmp_path / "a.mp4", gradients(2))
+    check_video_output(copy(path, ".mp4"))
+    check_video_output(path, force=True)
+    with pytest.raises(OutputError, match="--force"):
+        check_video_output(path)
+    with pytest.raises(OutputError, match="is an input"):
+        check_video_output(path, [path], force=True)
+    with pytest.raises(OutputError, match="no video format"):
+        check_video_output(tmp_path / "a.jpg")
