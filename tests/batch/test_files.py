@@ -148,8 +148,10 @@ def test_a_run_that_is_stopped_in_a_write_resumes(workers, signal_name):
     ) as process:
         while not Path("held").exists() and process.poll() is None:
             time.sleep(0.01)
-        os.killpg(process.pid, getattr(signal, signal_name))
-        process.communicate()
+        # A terminal interrupts the whole group. A kill hits the parent, and its workers follow.
+        send = os.killpg if signal_name == "SIGINT" else os.kill
+        send(process.pid, getattr(signal, signal_name))
+        process.communicate(timeout=60)
     assert "5.txt" not in written()
     if signal_name == "SIGINT":
         assert not [name for name in written() if name.startswith(".")]

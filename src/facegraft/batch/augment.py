@@ -116,7 +116,7 @@ def list_photos(data: Path, folder: PathLike) -> list[Photo]:
     if data.is_dir():
         names = names_in(data, apart_from=folder, suffixes=PICTURE_SUFFIXES)
         return [Photo(str(data / name), name.as_posix()) for name in names]
-    rows = {}
+    rows: dict[str, list[str]] = {}
     for row in read_table(data, MANIFEST_COLUMNS, required=1):
         cell, *facts = row.cells.values()
         if not cell:
@@ -124,9 +124,11 @@ def list_photos(data: Path, folder: PathLike) -> list[Photo]:
         path = os.path.normpath(path_in(data.parent.absolute(), cell))
         if rows.setdefault(path, facts) != facts:
             raise InputError(f"{data}: line {row.line} lists {cell} again, differently; keep one")
+    if not rows:
+        raise InputError(f"{data}: has no rows; write one for each photo: path,subject,label,split")
     if not any(split for *_, split in rows.values()):
         log.info("%s: has no splits, so any two of its photos may be paired", data)
-    root = os.path.commonpath([data.parent.absolute(), *rows])
+    root = os.path.commonpath([os.path.normpath(data.parent.absolute()), *rows])
     return [Photo(path, Path(path).relative_to(root).as_posix(), *rows[path]) for path in rows]
 
 

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from facegraft.errors import InputError, OutputError
@@ -107,8 +108,8 @@ def checked(tasks: Iterable[Task], other_inputs: Iterable[PathLike] = ()) -> lis
                     "give each its own output"
                 )
         kept.append(task)
-    for path in {*map(os.fspath, other_inputs), *(path for task in kept for path in task.inputs)}:
-        if writer := writers.get(identify(path)):
+    for path in chain(other_inputs, {path for task in kept for path in task.inputs}):
+        if writer := writers.get(identify(os.fspath(path))):
             raise OutputError(
                 f"{path}: is an input of the batch and the output for {writer}; "
                 "give that output another name"

@@ -1,7 +1,7 @@
 """Worker processes that hold one item each, so that a death can be laid at one item's door.
 
 A death breaks the whole of a `ProcessPoolExecutor`, and its workers outlive a parent that is
-killed. These end when their pipe closes.
+killed. These end with it.
 """
 
 import gc
@@ -9,7 +9,7 @@ import logging
 import multiprocessing
 import os
 import signal
-import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import QueueHandler
@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Generic, cast
 
 from facegraft.batch.outcome import WORKER_DIED, Item, Outcome, Value, attempt, describe_error
-from facegraft.batch.startup import log_to, rest_collector
+from facegraft.batch.startup import log_to, rest_collector, unwind_on_terminate
 from facegraft.errors import FacegraftError
 
 # A worker killed from outside loses nothing, and an item that kills its worker is given up.
@@ -143,10 +143,17 @@ class _PipeHandler(QueueHandler):
         cast(Connection, self.queue).send(record)
 
 
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)
+
+
 def _serve(function: Callable[[Item], Value], pipe: Connection, log_level: int) -> None:
-    # Ctrl-C is the parent's to handle. Being stopped unwinds, so that no half-written file stays.
+    # Ctrl-C reaches every process of the terminal, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    unwind_on_terminate()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     rest_collector()
     log_to(_PipeHandler(pipe), log_level)  # type: ignore[arg-type]
     with suppress(EOFError, OSError):

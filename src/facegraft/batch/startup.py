@@ -2,6 +2,8 @@
 
 import gc
 import logging
+import signal
+import sys
 import threading
 
 LOADING_S = 2.0
@@ -13,6 +15,11 @@ def rest_collector() -> None:
     timer = threading.Timer(LOADING_S, gc.enable)
     timer.daemon = True
     timer.start()
+
+
+def unwind_on_terminate() -> None:
+    """End on SIGTERM as on Ctrl-C, through the clean-up that removes half-written files."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def log_to(handler: logging.Handler, level: int) -> None:

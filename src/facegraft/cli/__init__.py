@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from facegraft.batch.outcome import describe_error
-from facegraft.batch.startup import log_to, rest_collector
+from facegraft.batch.startup import log_to, rest_collector, unwind_on_terminate
 from facegraft.cli.progress import StderrHandler, say
 from facegraft.errors import FacegraftError
 
@@ -18,6 +18,9 @@ COMMANDS = {
     "swap": "Put the face of one photo into another.",
     "faces": "List the faces of a photo, numbered from left to right.",
     "augment": "Grow a data set by swapping its photos at random.",
+    "segment": "Write masks of the visible face.",
+    "label": "Label the face in a video, as training data.",
+    "train": "Train the segmenter.",
     "evaluate": "Measure swaps and masks, as the papers do.",
     "models": "List the models with their licences, and fetch them for use offline.",
 }
@@ -26,6 +29,7 @@ COMMANDS = {
 def main() -> None:
     """The entry point of the `facegraft` process."""
     rest_collector()
+    unwind_on_terminate()
     # The matrices are small: BLAS's threads cost more to start and to wake than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     exit_code = invoke(sys.argv[1:])

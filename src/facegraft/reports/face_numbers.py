@@ -42,7 +42,8 @@ def draw_numbers(picture: Picture, faces: Sequence[Landmarks]) -> Picture:
         top = max(box.top - len(ink), 0)
         tag = pixels[top : top + len(ink), box.left : box.left + ink.shape[1]]
         tag[:] = (1 - ink[: tag.shape[0], : tag.shape[1], None] / 255) * yellow
-    return picture.with_pixels(pixels)
+    # A new picture, so that the marks stay in colour on a grey photo.
+    return Picture(pixels, metadata=picture.metadata, inputs=picture.inputs)
 
 
 def _lettering(text: str, height_px: int) -> np.ndarray:

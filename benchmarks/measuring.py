@@ -1,0 +1,66 @@
+"""What the benchmarks share: tables of pairs, and the cost of a whole process. Linux only."""
+
+import csv
+import os
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+FACEGRAFT = [sys.executable, "-m", "facegraft"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """`cpu_s` is that of all the processes, and `peak_mb` that of the largest."""
+
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+def measure(command: Sequence[str | Path], cores: Sequence[int], folder: Path) -> Cost:
+    """Run `command` on these cores only, with its records and messages kept in `folder`."""
+    with (folder / "messages.txt").open("w") as messages:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            stdout=messages,
+            stderr=messages,
+            env=os.environ | {"XDG_STATE_HOME": str(folder)},
+            preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        )
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    return Cost(
+        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    )
+
+
+def write_pairs(folder: Path, photos: Sequence[Path], count: int) -> Path:
+    """A table of `count` random pairs. Each source has a name of its own, so none is reused."""
+    chance = random.Random(0)
+    for name in ("sources", "outputs"):
+        (folder / name).mkdir()
+    with (folder / "pairs.csv").open("w", newline="") as table:
+        for row in range(count):
+            photo, target = chance.sample(photos, 2)
+            source = folder / f"sources/{row}.jpg"
+            source.symlink_to(photo)
+            csv.writer(table).writerow([source, target, folder / f"outputs/{row}.jpg"])
+    return folder / "pairs.csv"
+
+
+def count_outputs(folder: Path) -> int:
+    """How many swaps a run on `write_pairs`'s table finished. None at all is an error."""
+    count = sum(1 for _ in (folder / "outputs").iterdir())
+    if not count:
+        sys.exit(f"no swap finished:\n{(folder / 'messages.txt').read_text()}")
+    return count
+
+
+def photos_in(folder: Path) -> list[Path]:
+    return sorted(folder.resolve().rglob("*.jpg")) or sys.exit(f"{folder}: holds no photos")
