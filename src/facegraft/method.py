@@ -14,7 +14,7 @@ class Method:
     shape: Literal["generic", "target", "source"] = "source"
     """Whose 3D shape the new face is drawn on."""
     segment: bool = True
-    """Mask with the segmenter; otherwise with the landmark outline."""
+    """Mask with the segmenter; otherwise all of the model's face is exchanged."""
     pin: bool = True
     """Bend the fitted mesh to meet the landmarks exactly."""
     synthesis: bool = False

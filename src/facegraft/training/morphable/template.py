@@ -17,7 +17,7 @@ from facegraft.training.morphable.unwrap import unwrap
 
 SHAPE_COUNT = 99
 # A target's full strength is a caricature; this much of it is one standard deviation.
-TARGET_SPREAD = 0.25
+TARGET_SPREAD = 0.15
 # Parted lips tell the two apart, for the landmarks and for the texture map.
 JAW_OPENING = 0.15
 

@@ -1,0 +1,152 @@
+"""Make a painted face meet the picture: in colour along its edge, and in grain."""
+
+import math
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats, Pixels
+from facegraft.kernels import kernel
+from facegraft.rendering.membrane import membrane
+
+# Fine detail is what differs from the pixels this far away.
+GRAIN_MM = 0.4
+# Detail beyond this many times the usual is an edge of the face, not grain.
+GRAIN_LIMIT = 2.5
+# A source may stay this much grainier than the target: some of that is its skin.
+GRAIN_TOLERANCE = 1.4
+
+
+def feather(alpha: Pixels, width_px: float) -> Pixels:
+    """Fade inward from hard edges, such as the mesh's silhouette, but not from the box's."""
+    side = 2 * max(round(width_px), 1) + 1
+    soft = cv2.blur(alpha, (side, side), borderType=cv2.BORDER_REPLICATE)
+    return cv2.min(alpha, cv2.addWeighted(soft, 2, soft, 0, -255))
+
+
+def seam_field(
+    face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int, reach_px: float
+) -> Floats:
+    """What to add to `face`, a cell at a time, so that it equals `under` along its edge."""
+    pulls, weights = _edge_differences(face, under, alpha, visible, cell_px)
+    return membrane(pulls, weights, reach_cells=reach_px / cell_px)
+
+
+def finish(
+    face: Pixels, under: Pixels, alpha: Pixels, field: Floats, cell_px: int, px_per_mm: float | None
+) -> Pixels:
+    """Add the seam's field and, given a scale, bring the grain to that of `under`."""
+    step, add, remove, limits = 1, 0.0, 0.0, (0.0, 0.0)
+    if px_per_mm:
+        step = max(round(GRAIN_MM * px_per_mm), 1)
+        own, wanted = _usual_detail(face, alpha, step), _usual_detail(under, alpha, step)
+        add = math.sqrt(max(1 - (own / wanted) ** 2, 0))
+        remove = max(1 - GRAIN_TOLERANCE * wanted / own, 0)
+        limits = GRAIN_LIMIT * wanted, GRAIN_LIMIT * own
+    grain = np.array([add, limits[0], remove, limits[1]], np.float32)
+    return _finish(face, under, alpha, field, cell_px, step, grain, np.iinfo(face.dtype).max)
+
+
+@kernel
+def _edge_differences(
+    face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int
+) -> tuple[Floats, Floats]:
+    height, width = alpha.shape
+    rows, columns = -(-height // cell_px), -(-width // cell_px)
+    pulls, weights = np.zeros((rows, columns, 3), np.float32), np.zeros((rows, columns), np.float32)
+    full = np.zeros((rows, columns), np.float32)
+    stride = max(cell_px // 4, 1)
+    share = np.float32(1 / 255)
+    for y in range(0, height, stride):
+        row = y // cell_px
+        for x in range(0, width, stride):
+            column = x // cell_px
+            cover = np.float32(alpha[y, x]) * np.float32(visible[y, x]) * share * share
+            full[row, column] += 1 - cover
+            # Both pictures must show skin here, or the hair's colour would bleed into the face.
+            if alpha[y, x] and visible[y, x] > 240:
+                weights[row, column] += 1
+                for k in range(3):
+                    pulls[row, column, k] += np.float32(under[y, x, k]) - np.float32(face[y, x, k])
+    samples = np.float32((cell_px / stride) ** 2)
+    for row in range(rows):
+        for column in range(columns):
+            outside = np.float32(0)
+            for y in range(max(row - 1, 0), min(row + 2, rows)):
+                for x in range(max(column - 1, 0), min(column + 2, columns)):
+                    outside += full[y, x]
+            edge = min(outside / (3 * samples), 1) ** 2 / samples
+            weights[row, column] *= edge
+            for k in range(3):
+                pulls[row, column, k] *= edge
+    return pulls, weights
+
+
+@kernel
+def _detail(image: Pixels, y: int, x: int, step: int) -> np.float32:
+    """Of green, which has most of the luma."""
+    row, column, reach = np.uintp(y), np.uintp(x), np.uintp(step)
+    around = np.int32(image[row - reach, column, 1]) + np.int32(image[row + reach, column, 1])
+    around += np.int32(image[row, column - reach, 1]) + np.int32(image[row, column + reach, 1])
+    return np.float32(image[row, column, 1]) - np.float32(0.25) * np.float32(around)
+
+
+@kernel
+def _usual_detail(image: Pixels, alpha: Pixels, step: int) -> float:
+    """A mean size of fine detail that edges hardly move."""
+    height, width = alpha.shape
+    stride = max(int(np.sqrt(height * width / 3000)), 1)
+    total, count = 0.0, 0
+    for y in range(step, height - step, stride):
+        for x in range(step, width - step, stride):
+            if alpha[y, x] == 255:
+                total += np.sqrt(np.sqrt(abs(_detail(image, y, x, step)) + 0.1))
+                count += 1
+    return (total / count) ** 4 if count else 1.0
+
+
+@kernel
+def _finish(
+    face: Pixels,
+    under: Pixels,
+    alpha: Pixels,
+    field: Floats,
+    cell_px: int,
+    step: int,
+    grain: Floats,
+    brightest: int,
+) -> Pixels:
+    height, width = alpha.shape
+    rows, columns = field.shape[:2]
+    add, add_limit, remove, remove_limit = grain[0], grain[1], grain[2], grain[3]
+    wide = np.empty((rows, width, 3), np.float32)
+    for x in range(width):
+        position = min(max((x + 0.5) / cell_px - 0.5, 0.0), columns - 1.0)
+        before = int(position)
+        after, share = min(before + 1, columns - 1), np.float32(position - before)
+        for row in range(rows):
+            for k in range(3):
+                start = field[row, before, k]
+                wide[row, x, k] = start + share * (field[row, after, k] - start)
+    finished = np.zeros_like(face)
+    zero, top = np.float32(0), np.float32(brightest)
+    for y in range(height):
+        position = min(max((y + 0.5) / cell_px - 0.5, 0.0), rows - 1.0)
+        upper, lower = wide[int(position)], wide[min(int(position) + 1, rows - 1)]
+        share, inner = np.float32(position - int(position)), step <= y < height - step
+        for x in range(width):
+            if not alpha[y, x]:
+                continue
+            change = np.float32(0.5)
+            if inner and step <= x < width - step:
+                if add:
+                    change += add * min(max(_detail(under, y, x, step), -add_limit), add_limit)
+                elif remove:
+                    own = min(max(_detail(face, y, x, step), -remove_limit), remove_limit)
+                    change -= remove * own
+            for k in range(3):
+                level = (
+                    np.float32(face[y, x, k]) + upper[x, k] + share * (lower[x, k] - upper[x, k])
+                )
+                finished[y, x, k] = np.int32(min(max(level + change, zero), top))
+    return finished

@@ -1,0 +1,74 @@
+"""Take a face's texture from its photo (Blanz et al. 2004, section 3)."""
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats
+from facegraft.fitting.light import even_light
+from facegraft.fitting.view import facing
+from facegraft.media.colour import to_uint8
+from facegraft.media.picture import Picture
+from facegraft.model.appearance import default_appearance
+from facegraft.model.face import Texture
+from facegraft.model.geometry import Geometry
+from facegraft.model.landmarks import LEFT_EYE, LEFT_IRIS, RIGHT_EYE, RIGHT_IRIS, Landmarks
+from facegraft.model.light import Light
+from facegraft.model.mask import Mask, box_around, within
+from facegraft.model.morphable import MorphableModel
+
+AHEAD = np.array([0.47, 0.53], np.float32)
+"""The gaze of a frontal face that looks into the camera."""
+# The width of surface that a flat map's side stands for, at the middle of the face.
+MAP_SIDE_MM = 200.0
+# An occluder's rim and contact shadow reach this far past its mask.
+CLEARANCE_MM = 2.5
+
+
+def extract_texture(
+    picture: Picture, geometry: Geometry, light: Light, confidence: Mask, gaze: Floats
+) -> Texture:
+    """The part of the picture that the head covers, copied so that the rest can be freed."""
+    vertices_px = geometry.vertices_px[:, :2]
+    box = box_around(vertices_px[geometry.model.region("head") > 0], 2, picture.pixels.shape)
+    return Texture(
+        pixels=to_uint8(picture.pixels[within(box)]).copy(),
+        coords_px=vertices_px - np.array(box[:2], np.float32),
+        px_per_mm=geometry.pose.px_per_mm,
+        facing=facing(geometry),
+        confidence=confidence.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]])),
+        light=light,
+        gaze=gaze,
+        yaw_deg=geometry.pose.yaw_deg,
+        icc_profile=picture.icc_profile,
+    )
+
+
+def flat_texture(model: MorphableModel, albedo: Floats | None = None) -> Texture:
+    """A square uint8 map of albedo laid out by the model's `uv`; by default the mean face."""
+    pixels = default_appearance().albedo if albedo is None else albedo
+    return Texture(
+        pixels=pixels,
+        coords_px=model.uv * np.float32(len(pixels)) - np.float32(0.5),
+        px_per_mm=len(pixels) / MAP_SIDE_MM,
+        facing=np.ones(len(model.uv), np.float32),
+        confidence=Mask.everywhere(),
+        light=even_light(),
+        gaze=AHEAD,
+    )
+
+
+def sure_part(mask: Mask, px_per_mm: float) -> Mask:
+    """What is clear of the mask's edges, fading in."""
+    cells_per_px = float(np.hypot(*mask.from_picture[0, :2]))
+    side = 2 * max(round(CLEARANCE_MM * px_per_mm * cells_per_px / 2), 1) + 1
+    shrunk = cv2.erode(mask.values, np.ones((side, side), np.uint8))
+    soft = cv2.blur(shrunk, (side, side))
+    return Mask(np.clip(soft * 2 - 0.8, 0, 1), mask.from_picture)
+
+
+def measure_gaze(landmarks: Landmarks) -> Floats:
+    """(2,): how far each iris is from the eye's left corner to its right one."""
+    points = landmarks.points_px[:, :2]
+    left, right = (points[[LEFT_EYE[0, end], RIGHT_EYE[0, end]]] for end in (0, -1))
+    along = ((points[[LEFT_IRIS, RIGHT_IRIS]] - left) * (right - left)).sum(axis=1)
+    return np.asarray(np.clip(along / (((right - left) ** 2).sum(axis=1) + 1e-6), 0.15, 0.85))

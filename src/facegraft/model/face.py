@@ -1,0 +1,68 @@
+"""Who is in a photo, what their face is doing, and how the photo was taken."""
+
+from dataclasses import dataclass, field
+
+from facegraft.arrays import Floats, Pixels
+from facegraft.media.picture import Picture
+from facegraft.model.geometry import Geometry
+from facegraft.model.light import Light
+from facegraft.model.mask import Mask
+from facegraft.model.segmentation import Segmentation
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """Pixels laid on the model's surface: part of a photo as it was taken, or a flat map.
+
+    A photo is kept as it is so that a swap resamples it only once, at its full resolution.
+    Its albedo is `pixels` over `light.shading`.
+    """
+
+    pixels: Pixels
+    """(height, width, 3) uint8."""
+    coords_px: Floats
+    """(vertices, 2): where each vertex lies in `pixels`."""
+    px_per_mm: float
+    facing: Floats
+    """(vertices,): the cosine of the viewing angle, and 0 where the head hides the vertex."""
+    confidence: Mask
+    """Which of `pixels` show the face."""
+    light: Light
+    gaze: Floats
+    """(2,): how far each iris is from the eye's left corner to its right one."""
+    yaw_deg: float = 0.0
+    icc_profile: bytes | None = None
+    prepared: dict[object, "Texture"] = field(default_factory=dict, init=False, repr=False)
+    """The last copy that was resized for a scene, which the next frame or target may reuse."""
+
+
+@dataclass(frozen=True, eq=False)
+class Identity:
+    shape: Floats
+    texture: Texture
+    synthetic: bool = False
+    """Sampled from the model, and so nobody's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    coefficients: Floats
+    residual_mm: Floats | None
+    """(468, 3): what the landmarks do that the model's units cannot."""
+    shape: Floats
+    """The shape that it was measured on."""
+    gaze: Floats
+    patches: Texture | None
+    """The eyes and the inside of the mouth."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    picture: Picture
+    geometry: Geometry
+    """The face that is in the picture now."""
+    light: Light
+    mask: Mask
+    """Where that face is not covered."""
+    segmentation: Segmentation | None = None
+    """What `mask` came from, if not from the user."""

@@ -1,0 +1,158 @@
+"""Split a photo into who is in it and how it was taken."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from facegraft.arrays import Floats, Pixels
+from facegraft.errors import InputError, NoFaceError
+from facegraft.fitting.geometry import fit_geometry
+from facegraft.fitting.light import even_light, fit_light
+from facegraft.fitting.texture import extract_texture, measure_gaze, sure_part
+from facegraft.media.masks import load_mask
+from facegraft.media.picture import Picture, PictureLike
+from facegraft.media.reading import load_picture
+from facegraft.method import AUTO, Method, as_method
+from facegraft.model.face import Expression, Identity, Scene, Texture
+from facegraft.model.geometry import Geometry
+from facegraft.model.landmarks import Landmarks
+from facegraft.model.light import Light
+from facegraft.model.mask import Mask, box_around, within
+from facegraft.model.morphable import MorphableModel
+from facegraft.model.segmentation import Part, Segmentation
+from facegraft.perception.faces import find_faces, find_main_face
+from facegraft.perception.segmenter import segment
+
+FACE_PARTS = (Part.FACE, Part.LENS)
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """One face of one picture. Light and texture are worked out when they are first used."""
+
+    picture: Picture
+    landmarks: Landmarks
+    geometry: Geometry
+    segmentation: Segmentation | None
+    method: Method = AUTO
+    own_mask: Mask | None = field(default=None, repr=False)
+    own_light: Light | None = field(default=None, repr=False)
+
+    @cached_property
+    def mask(self) -> Mask:
+        """Where the face is not covered."""
+        if self.own_mask:
+            return self.own_mask
+        if self.segmentation:
+            return Mask.of_parts(self.segmentation, FACE_PARTS)
+        return _whole(self.picture)
+
+    @cached_property
+    def light(self) -> Light:
+        if self.own_light:
+            return self.own_light
+        if self.method.light == "none":
+            return even_light()
+        return fit_light(self.picture.pixels, self.geometry, self._confidence)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity(self.geometry.shape, self._texture)
+
+    @cached_property
+    def expression(self) -> Expression:
+        geometry = self.geometry
+        patches = self._texture if self.method.patches else None
+        return Expression(
+            geometry.expression, geometry.residual_mm, geometry.shape, self._gaze, patches
+        )
+
+    @cached_property
+    def scene(self) -> Scene:
+        segmentation = None if self.own_mask else self.segmentation
+        return Scene(self.picture, self.geometry, self.light, self.mask, segmentation)
+
+    @cached_property
+    def _confidence(self) -> Mask:
+        return sure_part(self.mask, self.geometry.pose.px_per_mm)
+
+    @cached_property
+    def _gaze(self) -> Floats:
+        return measure_gaze(self.landmarks)
+
+    @cached_property
+    def _texture(self) -> Texture:
+        return extract_texture(
+            self.picture, self.geometry, self.light, self._confidence, self._gaze
+        )
+
+
+def analyze(
+    picture: PictureLike,
+    *,
+    face: int | Landmarks | None = None,
+    method: Method | str = AUTO,
+    mask: PictureLike | None = None,
+    model: MorphableModel | None = None,
+    geometry: Geometry | None = None,
+    segmentation: Segmentation | None = None,
+    light: Light | None = None,
+) -> Analysis:
+    """Locate a face, fit its geometry, segment it, fit its light and take its texture.
+
+    `face` is a number from 1, left to right, and by default the main face. `mask` is white where
+    the face is uncovered. A stage whose result is given is not run.
+    """
+    picture, method = load_picture(picture), as_method(method)
+    drawn = None if mask is None else load_mask(mask, shape=picture.pixels.shape[:2])
+    landmarks = face if isinstance(face, Landmarks) else locate(picture, face)
+    geometry = geometry or fit_geometry(landmarks, method=method, model=model)
+    if segmentation is None and method.segment and drawn is None:
+        segmentation = segment(picture.pixels, landmarks)
+    own_mask = None if drawn is None else _around_head(drawn, geometry)
+    return Analysis(picture, landmarks, geometry, segmentation, method, own_mask, light)
+
+
+def locate(picture: Picture, number: int | None = None) -> Landmarks:
+    """The face of that number, or the main one."""
+    if number is not None:
+        return numbered(locate_all(picture), number, picture.name)
+    landmarks = find_main_face(picture.pixels)
+    if landmarks is None:
+        raise _no_face(picture)
+    return landmarks
+
+
+def locate_all(picture: Picture) -> list[Landmarks]:
+    """Every face, left to right. There is at least one."""
+    try:
+        faces = find_faces(picture.pixels)
+    except InputError as error:
+        raise InputError(f"{picture.name}: {error}") from None
+    if not faces:
+        raise _no_face(picture)
+    return faces
+
+
+def numbered(faces: list[Landmarks], number: int, name: str) -> Landmarks:
+    if not 1 <= number <= len(faces):
+        there = "only face 1" if len(faces) == 1 else f"faces 1 to {len(faces)}"
+        raise NoFaceError(f"{name}: has no face {number}, {there}; `facegraft faces` lists them")
+    return faces[number - 1]
+
+
+def _no_face(picture: Picture) -> NoFaceError:
+    return NoFaceError(f"{picture.name}: no face found; use a picture that shows one clearly")
+
+
+def _around_head(drawn: Pixels, geometry: Geometry) -> Mask:
+    box = box_around(geometry.vertices_px, 30 * geometry.pose.px_per_mm, drawn.shape)
+    values = np.pad(drawn[within(box)], 1, mode="edge") / np.float32(255)
+    return Mask(values, np.array([[1.0, 0, 1 - box[0]], [0, 1, 1 - box[1]]]))
+
+
+def _whole(picture: Picture, cells: int = 64) -> Mask:
+    height, width = picture.pixels.shape[:2]
+    to_cells = np.array([[(cells - 3) / width, 0, 1], [0, (cells - 3) / height, 1]])
+    return Mask(np.ones((cells, cells), np.float32), to_cells)

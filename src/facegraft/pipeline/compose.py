@@ -1,0 +1,100 @@
+"""Put a person and an expression into a scene (Blanz et al. 2004, sections 4 and 5)."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats, Indices, Pixels
+from facegraft.compositing.blending import feather, finish, seam_field
+from facegraft.compositing.layers import Layer, Layers
+from facegraft.compositing.matte import soft_matte
+from facegraft.compositing.warp import outline_warp
+from facegraft.method import AUTO, Method, as_method
+from facegraft.model.face import Expression, Identity, Scene
+from facegraft.model.geometry import Geometry
+from facegraft.model.mask import Box, box_around, within
+from facegraft.model.morphable import MorphableModel
+from facegraft.pipeline.analyze import FACE_PARTS
+from facegraft.pipeline.coats import choose_coats
+from facegraft.pipeline.posing import pose_face
+from facegraft.rendering.painting import paint
+from facegraft.rendering.rasteriser import rasterise
+
+FEATHER_MM = 3.0
+SEAM_CELL_MM = 5.0
+# A relit face is nearly right already, so the correction from its edge need not reach far.
+SEAM_REACH_MM = 14.0
+
+
+def compose(
+    identity: Identity, expression: Expression, scene: Scene, *, method: Method | str = AUTO
+) -> Layers:
+    """The layers that show `identity` with `expression` in the place of the scene's face."""
+    method = as_method(method)
+    if method.region == "eyes":
+        method = replace(method, shape="target", background="keep")
+    new = pose_face(identity, expression, scene, method)
+    pixels, px_per_mm = scene.picture.pixels, new.pose.px_per_mm
+    face = _render(identity, expression, scene, new, method)
+    under, visible, background = pixels[within(face.box)], _visible(scene, face.box), None
+    if method.background == "warp" and new is not scene.geometry:
+        warp = outline_warp(scene, new, face.box)
+        warped = warp.apply(pixels[within(warp.box)], warp.box)
+        background = Layer(warp.box, warped, warp.moved())
+        under, visible = warped[within(face.box, warp.box)], warp.apply(visible, face.box)
+    face = _blend(face, np.ascontiguousarray(under), visible, px_per_mm, method)
+    return Layers(background, face, ~visible, px_per_mm, identity.synthetic)
+
+
+def _render(
+    identity: Identity, expression: Expression, scene: Scene, new: Geometry, method: Method
+) -> Layer:
+    region = "eyes" if method.region == "eyes" else method.surface
+    triangles, vertices = _surface(new.model, region)
+    box = box_around(new.vertices_px[vertices], 2, scene.picture.pixels.shape)
+    left, top, right, bottom = box
+    points = new.vertices_px - np.array([left, top, 0], np.float32)
+    fragments = rasterise(points, triangles, (bottom - top, right - left))
+    tone = scene.light.tone
+    if method.skin == "source":
+        tone = tone * _complexion_gain(identity, scene)
+    coats = choose_coats(identity, expression, scene, new, tone, method)
+    opacity = new.model.region(region)
+    return Layer(box, *paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype))
+
+
+def _complexion_gain(identity: Identity, scene: Scene) -> Floats:
+    gain = identity.texture.light.complexion / scene.light.complexion
+    return np.asarray(gain[1] + scene.light.colourfulness * (gain - gain[1]), np.float32)
+
+
+def _visible(scene: Scene, box: Box) -> Pixels:
+    if scene.segmentation is None:
+        matte = scene.mask.over(box)
+    else:
+        matte = soft_matte(scene.picture.pixels, scene.segmentation, FACE_PARTS, box)
+    return cv2.convertScaleAbs(matte, alpha=255)
+
+
+def _blend(face: Layer, under: Pixels, visible: Pixels, px_per_mm: float, method: Method) -> Layer:
+    alpha = feather(face.alpha, FEATHER_MM * px_per_mm)
+    relit = method.light != "none"
+    cell_px = max(round(SEAM_CELL_MM * px_per_mm / (1 if relit else 2)), 1)
+    field = np.zeros((1, 1, 3), np.float32)
+    if method.blend == "gradient" and method.skin == "target":
+        reach_px = SEAM_REACH_MM * px_per_mm if relit else math.inf
+        field = seam_field(face.pixels, under, alpha, visible, cell_px, reach_px)
+    grain_scale = px_per_mm if method.match_detail else None
+    return Layer(face.box, finish(face.pixels, under, alpha, field, cell_px, grain_scale), alpha)
+
+
+@lru_cache(maxsize=16)
+def _surface(model: MorphableModel, region: str) -> tuple[Indices, Indices]:
+    """The triangles to draw, and the vertices that bound them."""
+    inside = model.region(region) > 0
+    # The nose may hide an eye, so all of the face is drawn even where it is clear.
+    drawn = inside | (model.region("face") > 0)
+    return model.triangles[drawn[model.triangles].any(axis=1)], np.flatnonzero(inside)

@@ -1,0 +1,48 @@
+"""The geometry of a new face: one person's shape, with another's expression, in a scene's pose."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facegraft.arrays import Floats
+from facegraft.fitting.landmark_solver import landmarks_of
+from facegraft.method import Method
+from facegraft.model.face import Expression, Identity, Scene
+from facegraft.model.geometry import Geometry
+from facegraft.model.landmarks import INNER_LIPS, LEFT_EYE, RIGHT_EYE
+from facegraft.model.morphable import MorphableModel
+
+_UPPER, _LOWER = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
+_IS_LID = np.arange(len(_UPPER)) < 2 * LEFT_EYE.shape[1]
+
+
+def pose_face(identity: Identity, expression: Expression, scene: Scene, method: Method) -> Geometry:
+    old = scene.geometry
+    shape = identity.shape if method.shape == "source" else old.shape
+    if shape is old.shape and expression.coefficients is old.expression:
+        return old
+    residual_mm = expression.residual_mm
+    if residual_mm is not None:
+        residual_mm = residual_mm + _keep_openings(old.model, shape, expression)
+    return replace(old, shape=shape, expression=expression.coefficients, residual_mm=residual_mm)
+
+
+def _keep_openings(model: MorphableModel, shape: Floats, expression: Expression) -> Floats:
+    """Moves of lids and lips, so that what was shut stays shut on a face of another shape.
+
+    Added up, larger eyes would open a blink. So a shape scales the gap between the lids instead,
+    and leaves the gap between the lips alone.
+    """
+    was, now = (_gaps(landmarks_of(model, each)) for each in (expression.shape, shape))
+    posed_mm = landmarks_of(model, expression.shape, expression.coefficients)
+    gaps = _gaps(posed_mm + expression.residual_mm)
+    growth = np.clip(now[_IS_LID].sum() / was[_IS_LID].sum(), 0.75, 1.3)
+    wanted = np.where(_IS_LID, growth * gaps, gaps)
+    excess = np.maximum(wanted, 0) - (gaps + now - was)
+    moves_mm = np.zeros_like(posed_mm)
+    moves_mm[_UPPER, 1], moves_mm[_LOWER, 1] = -excess / 2, excess / 2
+    return moves_mm
+
+
+def _gaps(landmarks_mm: Floats) -> Floats:
+    return np.asarray(landmarks_mm[_LOWER, 1] - landmarks_mm[_UPPER, 1])
