@@ -12,31 +12,36 @@ from facegraft.arrays import Pixels
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square
 from facegraft.perception.detector import FAR, NEAR, Detection, Detector, detect
-from facegraft.perception.landmarker import MIN_SCORE, landmarks_in_square
+from facegraft.perception.landmarker import landmarks_in_square
 from facegraft.perception.views import QUARTER_TURNS
 
 SURE_LANDMARKS = 0.95
-"""Faces the wrong way up stay below this score."""
-SURE_HUNCH = 0.7
+SURE_HUNCH = 0.85
+"""A face that is the wrong way up can reach either score, but hardly ever both."""
+FAIR_HUNCH = 0.7
+MIN_LANDMARKS = 0.7
+"""Below this score the mesh sits loosely, as on a full profile, and a box says more."""
 CLOSE_LOOK_PX = 36
 """The size of a face in its input at which either detector is at its best."""
 MIN_CLOSE_SCORE = 0.5
 UPRIGHT_BONUS = 0.2
 """Most faces are upright, and things that resemble one lie any way."""
+SMALLNESS_PENALTY = 0.08
+"""For each halving from a quarter of the picture: the smaller, the more places to err in."""
 
 
 @dataclass(frozen=True)
 class Verdict:
     place: Square
     evidence: float
-    """The sum of the detectors' scores and the bonus for being upright."""
+    """About the sum of the two detectors' scores; infinite for a face beyond doubt."""
     face: Landmarks | None
 
 
 def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
     """Examine a hunch. None if there is plainly nothing."""
-    first = _landmarks(pixels, hunch) if hunch.score >= SURE_HUNCH else None
-    if first and first.score >= SURE_LANDMARKS:
+    first = _landmarks(pixels, hunch) if hunch.score >= FAIR_HUNCH else None
+    if first and first.score >= SURE_LANDMARKS and hunch.score >= SURE_HUNCH:
         return Verdict(hunch.square, math.inf, first)
     near = look_closely(pixels, hunch.square)
     if near is None:
@@ -45,14 +50,15 @@ def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
     far = _best_at(pixels, place, FAR, turns=(0.0,), min_score=0.2)
     if far is None:
         return None
-    evidence = near.score + far.score + UPRIGHT_BONUS * _is_near_roll(place.roll_rad, 0)
+    evidence = near.score + far.score + (hunch.score - FAIR_HUNCH) / 2
+    evidence += UPRIGHT_BONUS * _is_near_roll(place.roll_rad, 0)
+    halvings = math.log2(max(pixels.shape) / (4 * place.side_px))
+    evidence -= SMALLNESS_PENALTY * min(max(halvings, 0), 3)
     faces = [
         face
         for face in (first, _landmarks(pixels, near))
         if face and _is_near_roll(face.roll_rad, place.roll_rad)
     ]
-    if not faces and (last := _landmarks(pixels, far)):
-        faces = [last]
     return Verdict(place, evidence, max(faces, key=lambda face: face.score, default=None))
 
 
@@ -71,22 +77,16 @@ def _best_at(
         for each in detect(
             pixels, Square(place.centre_px, side_px, place.roll_rad + turn), detector, min_score
         )
-        if is_at(place, each.square.centre_px, each.square.side_px)
+        if place.holds(each.square.centre_px, each.square.side_px)
     ]
     return max(detections, key=lambda each: each.score, default=None)
 
 
 def _landmarks(pixels: Pixels, detection: Detection) -> Landmarks | None:
     face = landmarks_in_square(pixels, detection.framing)
-    if face.score >= MIN_SCORE and is_at(detection.square, face.centre_px, face.width_px):
+    if face.score >= MIN_LANDMARKS and detection.square.holds(face.centre_px, face.width_px):
         return face
     return None
-
-
-def is_at(place: Square, centre_px: tuple[float, float], width_px: float) -> bool:
-    """Whether a face of this centre and width is the one in `place`, and not its neighbour."""
-    near = math.dist(place.centre_px, centre_px) < 0.5 * max(place.side_px, width_px)
-    return near and 0.4 < width_px / place.side_px < 2
 
 
 def _is_near_roll(first_rad: float, second_rad: float) -> bool:

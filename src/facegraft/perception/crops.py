@@ -37,6 +37,11 @@ class Square:
         """The inverse of `to_picture`."""
         return cv2.invertAffineTransform(self.to_picture(size))
 
+    def holds(self, centre_px: tuple[float, float], width_px: float) -> bool:
+        """Whether a face of this centre and width is the one in the square, not a neighbour."""
+        near = math.dist(self.centre_px, centre_px) < 0.5 * max(self.side_px, width_px)
+        return near and 0.4 < width_px / self.side_px < 2
+
 
 def upright_box(points_px: Floats, roll_rad: float) -> tuple[tuple[float, float], float, float]:
     """Centre, width and height of the tightest box about (n, 2+) points that has this roll."""
@@ -62,12 +67,9 @@ def crop(
     The cost has a ceiling however large the square is: a crop pixel is the mean of at most about
     `samples` by `samples` picture pixels. Beyond the picture its edge is repeated, or it is black.
     """
-    matrix = square.to_picture(size)
-    step = square.side_px / size
-    if step > MAX_BILINEAR_STEP:
-        pixels, matrix = _reduce(pixels, square, matrix, step, samples)
+    part, matrix = _reduce(pixels, square, size, samples)
     patch = cv2.warpAffine(
-        pixels,
+        part,
         matrix,
         (size, size),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
@@ -81,11 +83,9 @@ def white(patch: Pixels) -> float:
     return min(max(BRIGHTEST_TO_WHITE * int(patch.max()), DIMMEST_WHITE), 255)
 
 
-def _reduce(
-    pixels: Pixels, square: Square, matrix: Floats, step: float, samples: int
-) -> tuple[Pixels, Floats]:
+def _reduce(pixels: Pixels, square: Square, size: int, samples: int) -> tuple[Pixels, Floats]:
     """The part of the picture under the square at about the crop's scale, and the map into it."""
-    halvings = math.ceil(math.log2(step / MAX_BILINEAR_STEP))
+    halvings = math.ceil(math.log2(max(square.side_px / size / MAX_BILINEAR_STEP, 1)))
     factor = 2**halvings
     turn = abs(math.cos(square.roll_rad)) + abs(math.sin(square.roll_rad))
     reach_px = square.side_px / 2 * turn + factor
@@ -101,6 +101,7 @@ def _reduce(
         part = cv2.resize(
             part, (width << remaining, height << remaining), interpolation=cv2.INTER_AREA
         )
+    matrix = square.to_picture(size)
     matrix[:, 2] -= (left + (factor - 1) / 2, top + (factor - 1) / 2)
     return part, matrix / factor
 

@@ -38,12 +38,10 @@ class Detector:
     input_size: int
     grids: tuple[tuple[int, int], ...]
     """For each layer of anchors: cells along a side, and anchors in a cell."""
-    smallest_share: float
-    """The narrowest face that it finds reliably, as a share of the side of its view."""
 
 
-NEAR = Detector(weights.NEAR_DETECTOR, 128, ((16, 2), (8, 6)), smallest_share=20 / 128)
-FAR = Detector(weights.FAR_DETECTOR, 192, ((48, 1),), smallest_share=13 / 192)
+NEAR = Detector(weights.NEAR_DETECTOR, 128, ((16, 2), (8, 6)))
+FAR = Detector(weights.FAR_DETECTOR, 192, ((48, 1),))
 
 
 def detect(pixels: Pixels, view: Square, detector: Detector, min_score: float) -> list[Detection]:

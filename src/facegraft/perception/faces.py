@@ -34,8 +34,8 @@ class _Effort:
     size_ratio: float
 
 
-_NORMAL = _Effort(min_hunch=0.45, min_face=2.4, min_box=1.55, size_ratio=1.0)
-_THOROUGH = _Effort(min_hunch=0.4, min_face=2.25, min_box=1.45, size_ratio=0.5)
+_NORMAL = _Effort(min_hunch=0.45, min_face=2.4, min_box=1.5, size_ratio=1.0)
+_THOROUGH = _Effort(min_hunch=0.4, min_face=2.2, min_box=1.35, size_ratio=0.5)
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,12 @@ def find_main_face(pixels: Pixels) -> Landmarks | None:
     findings = _Findings(pixels, _NORMAL)
     main, best_px = None, 0.0
     for view in views(height, width, smallest_face_px(height, width), any_roll=True):
-        if main and best_px * (1 if main.score >= SURE_LANDMARKS else 0.5) > view.overlooked_px:
+        # A doubtful face has to be twice as prominent to cut the search short.
+        to_beat_px = best_px if main and main.score >= SURE_LANDMARKS else best_px / 2
+        if view.overlooked_px < to_beat_px:
             break
+        if view.overlooked_px * _best_centrality(view.square, height, width) < to_beat_px:
+            continue
         for hunch in detect(pixels, view.square, view.detector, _NORMAL.min_hunch):
             box = hunch.square
             if BOX_SLACK * box.side_px * _centrality(box.centre_px, height, width) < best_px:
@@ -79,8 +83,8 @@ def search_faces(
 ) -> Search:
     """The full search. `thorough` goes to half the size and accepts weaker evidence.
 
-    Time goes as the picture's area over `smallest_px` squared, and is a quarter without
-    `any_roll`, when faces past about 45 degrees of roll are found only by chance.
+    Time goes as the picture's area over `smallest_px` squared, and is halved without
+    `any_roll`, when faces past about 60 degrees of roll are found only by chance.
     """
     height, width = pixels.shape[:2]
     effort = _THOROUGH if thorough else _NORMAL
@@ -106,6 +110,15 @@ def prominence_px(face: Landmarks, height: int, width: int) -> float:
 def _centrality(centre_px: tuple[float, float], height: int, width: int) -> float:
     offset = math.hypot(centre_px[0] / width - 0.5, centre_px[1] / height - 0.5)
     return 1 / (1 + (offset / HALF_PROMINENCE_OFFSET) ** 2)
+
+
+def _best_centrality(tile: Square, height: int, width: int) -> float:
+    (x, y), reach_px = tile.centre_px, tile.side_px / 2
+    nearest_px = (
+        min(max(width / 2, x - reach_px), x + reach_px),
+        min(max(height / 2, y - reach_px), y + reach_px),
+    )
+    return _centrality(nearest_px, height, width)
 
 
 class _Findings:

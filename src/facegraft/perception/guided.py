@@ -10,7 +10,7 @@ from facegraft.arrays import Floats, Pixels
 from facegraft.errors import InputError
 from facegraft.model.landmarks import CHIN, LEFT_EYE, NOSE_TIP, RIGHT_EYE, Landmarks
 from facegraft.model.morphable import default_model
-from facegraft.perception.confirmation import is_at, look_closely
+from facegraft.perception.confirmation import look_closely
 from facegraft.perception.crops import Square
 from facegraft.perception.detector import Detection
 from facegraft.perception.landmarker import landmarks_in_square, refine_landmarks
@@ -52,7 +52,7 @@ def landmarks_in_box(pixels: Pixels, box_px: tuple[float, float, float, float]) 
     ]
     return max(
         (landmarks_in_square(pixels, hunch.framing) for hunch in hunches),
-        key=lambda face: (is_at(places[0], face.centre_px, face.width_px), face.score),
+        key=lambda face: (places[0].holds(face.centre_px, face.width_px), face.score),
     )
 
 

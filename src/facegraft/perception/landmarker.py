@@ -15,6 +15,7 @@ from facegraft.arrays import Floats, Indices, Pixels
 from facegraft.model.landmarks import LEFT_IRIS, RIGHT_IRIS, SURFACE_POINT_COUNT, Landmarks
 from facegraft.perception import weights
 from facegraft.perception.crops import Square, crop, square_around, upright_box, white
+from facegraft.perception.detector import NEAR, detect
 from facegraft.perception.networks import Network, cut
 
 INPUT_SIZE = 192
@@ -23,10 +24,11 @@ WINDOW_SIZE = 16
 WINDOW_SCALE = 1.5
 TEMPERATURE = 5
 """Softens the network's logit, which is 15 to 30 for a clear face, so that scores can be ranked."""
+CLEAR_SCORE = 0.85
 MIN_SCORE = 0.5
 HOPELESS = 0.2
 MAX_PASSES = 4
-SETTLED = 0.06
+SETTLED = 0.045
 """A pass stands if the square that it asks for is this near, in sides, to the one that it had."""
 
 # fmt: off
@@ -57,7 +59,14 @@ _LID_POINT_COUNT = 16
 def refine_landmarks(pixels: Pixels, guess: Landmarks) -> Landmarks | None:
     """The face at about the place of `guess`, such as the last frame's. None if it is gone."""
     face = landmarks_in_square(pixels, square_around(guess))
-    return face if face.score >= MIN_SCORE else None
+    if face.score >= CLEAR_SCORE:
+        return face
+    if face.score < MIN_SCORE:
+        return None
+    # Left to itself the network can settle on clutter for good, so the detector has to agree.
+    hunches = detect(pixels, square_around(face, scale=3), NEAR, min_score=0.5)
+    agreed = any(each.square.holds(face.centre_px, face.width_px) for each in hunches)
+    return face if agreed else None
 
 
 def landmarks_in_square(pixels: Pixels, square: Square) -> Landmarks:
@@ -92,7 +101,7 @@ def _to_picture(points: Floats, square: Square) -> Floats:
         [sin, cos, 0, y - (sin + cos) / 2],
         [0, 0, square.side_px / INPUT_SIZE, 0],
     ]
-    return cv2.transform(points[None], np.array(matrix))[0]
+    return cv2.transform(points[None], np.array(matrix)).reshape(-1, 3)
 
 
 def _attend(mesh: Floats, features: Floats) -> Floats:

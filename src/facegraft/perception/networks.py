@@ -6,6 +6,7 @@ import struct
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from facegraft.arrays import Floats
@@ -39,9 +40,8 @@ class Network:
         return outputs
 
     def _new_interpreter(self) -> Any:
-        from ai_edge_litert.interpreter import Interpreter
-
-        interpreter = Interpreter(model_content=self._content, num_threads=1)
+        litert = import_module("ai_edge_litert.interpreter")
+        interpreter = litert.Interpreter(model_content=self._content, num_threads=1)
         with _muted_stderr():
             interpreter.allocate_tensors()
         return interpreter

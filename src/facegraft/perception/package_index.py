@@ -8,11 +8,12 @@ import ssl
 import sys
 from logging.handlers import BufferingHandler
 from pathlib import Path
+from typing import cast
 
 import platformdirs
 import unearth
 from unearth.auth import MultiDomainBasicAuth
-from unearth.fetchers import PyPIClient
+from unearth.fetchers import Fetcher, PyPIClient
 
 DEFAULT_TIMEOUT_S = 15
 
@@ -41,7 +42,7 @@ def download_wheel(wheel: str, sha256: str, folder: Path) -> Path:
             try:
                 with _client(settings, indexes) as client:
                     finder = unearth.PackageFinder(
-                        client,
+                        cast(Fetcher, client),
                         index_urls=source.get("index_urls", ()),
                         find_links=source.get("find_links", ()),
                         ignore_compatibility=True,

@@ -8,8 +8,12 @@ from facegraft.perception.crops import Square
 from facegraft.perception.detector import FAR, NEAR, Detector
 
 QUARTER_TURNS = (0.0, math.pi / 2, -math.pi / 2, math.pi)
-MAX_LEVEL_RATIO = 3.0
-OVERLAP = 0.2
+HALF_TURNS = (0.0, math.pi)
+"""Enough for a hunch: the detector notices a small face that lies on its side."""
+SMALLEST_SHARE = 19 / 128
+"""The narrowest face that the near detector finds reliably, as a share of its view."""
+MAX_LEVEL_RATIO = 2.5
+OVERLAP = 0.3
 """Of a tile's side: enough for the largest face that is left to its level."""
 CLOSE_UP_ZOOM = 2.2
 MARGIN = 1.4
@@ -26,24 +30,25 @@ class View:
 
 def views(height: int, width: int, smallest_px: float, *, any_roll: bool) -> Iterator[View]:
     """From coarse to fine, and at each scale upright first."""
-    turns = QUARTER_TURNS if any_roll else QUARTER_TURNS[:1]
     centre_px, longer_px = ((width - 1) / 2, (height - 1) / 2), max(height, width)
     yield View(Square(centre_px, longer_px), NEAR, math.inf)
-    overlooked_px = MARGIN * NEAR.smallest_share * longer_px
-    for roll_rad in turns:
+    overlooked_px = MARGIN * SMALLEST_SHARE * longer_px
+    yield View(Square(centre_px, longer_px), FAR, overlooked_px)
+    for roll_rad in QUARTER_TURNS if any_roll else (0.0,):
         if roll_rad:
             yield View(Square(centre_px, longer_px, roll_rad), NEAR, overlooked_px)
         yield View(Square(centre_px, CLOSE_UP_ZOOM * longer_px, roll_rad), NEAR, overlooked_px)
 
-    span = max(longer_px * FAR.smallest_share / smallest_px, 1)
-    steps = math.ceil(math.log(span, MAX_LEVEL_RATIO))
-    for level in range(steps + 1):
-        side_px = longer_px / span ** (level / max(steps, 1))
+    # Tile for tile the far detector covers more, but for the time spent it misses more faces.
+    span = longer_px * SMALLEST_SHARE / smallest_px
+    level_count = math.ceil(math.log(span, MAX_LEVEL_RATIO))
+    for level in range(1, level_count + 1):
+        side_px = longer_px / span ** (level / level_count)
         tiles = [(x, y) for y in _centres(height, side_px) for x in _centres(width, side_px)]
-        for roll_rad in turns:
+        for roll_rad in HALF_TURNS if any_roll else (0.0,):
             for tile_px in tiles:
-                yield View(Square(tile_px, side_px, roll_rad), FAR, overlooked_px)
-        overlooked_px = MARGIN * FAR.smallest_share * side_px
+                yield View(Square(tile_px, side_px, roll_rad), NEAR, overlooked_px)
+        overlooked_px = MARGIN * SMALLEST_SHARE * side_px
 
 
 def _centres(length_px: int, side_px: float) -> list[float]:
