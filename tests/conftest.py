@@ -4,6 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from facegraft.batch.startup import BLAS_THREAD_LIMITS
+
+# As in the command and its workers: the number of threads changes how BLAS rounds.
+os.environ.update(dict.fromkeys(BLAS_THREAD_LIMITS, "1"))
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

@@ -17,18 +17,13 @@ from multiprocessing.connection import Connection, wait
 from typing import Generic, cast
 
 from facegraft.batch.outcome import WORKER_DIED, Item, Outcome, Value, attempt, describe_error
-from facegraft.batch.startup import log_to, rest_collector, unwind_on_terminate
+from facegraft.batch.startup import BLAS_THREAD_LIMITS, log_to, rest_collector, unwind_on_terminate
 from facegraft.errors import FacegraftError
 
 # A worker killed from outside loses nothing, and an item that kills its worker is given up.
 TRIES = 2
 STOP_WITHIN_S = 5.0
-THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "OPENCV_FOR_THREADS_NUM",
-)
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", *BLAS_THREAD_LIMITS)
 READY = "ready"
 
 

@@ -7,6 +7,7 @@ import sys
 import threading
 
 LOADING_S = 2.0
+BLAS_THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def rest_collector() -> None:

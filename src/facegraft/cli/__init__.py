@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from facegraft.batch.outcome import describe_error
-from facegraft.batch.startup import log_to, rest_collector, unwind_on_terminate
+from facegraft.batch.startup import BLAS_THREAD_LIMITS, log_to, rest_collector, unwind_on_terminate
 from facegraft.cli.progress import StderrHandler, say
 from facegraft.errors import FacegraftError
 
@@ -31,7 +31,8 @@ def main() -> None:
     rest_collector()
     unwind_on_terminate()
     # The matrices are small: BLAS's threads cost more to start and to wake than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in BLAS_THREAD_LIMITS:
+        os.environ.setdefault(name, "1")
     exit_code = invoke(sys.argv[1:])
     # Spares the interpreter a last walk over everything that was loaded.
     gc.freeze()
