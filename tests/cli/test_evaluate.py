@@ -98,6 +98,18 @@ def test_the_ablations_are_four_different_methods(evaluate, lfw, tmp_path):
     assert len({each["face_preserving"]["cosine_to_source"] for each in figures.values()}) == 4
 
 
+def test_one_fold_without_intra_subject_pairs_has_only_what_it_can(evaluate, lfw, tmp_path):
+    for name in ANN, DEE:
+        shutil.copyfile(lfw / name / f"{name}_0001.jpg", tmp_path / f"{name}_0001.jpg")
+    shutil.copytree(lfw / CY, tmp_path / CY)
+    (tmp_path / "pairs.txt").write_text(f"1\n{CY} 1 2\n{ANN} 1 {DEE} 1\n")
+    assert evaluate("lfw", tmp_path, tmp_path / "pairs.txt", "-o", tmp_path, "--method=nirkin") == 0
+    figures = figures_in(tmp_path)["nirkin"]
+    assert (figures["baseline"]["one_minus_eer"], figures["baseline"]["accuracy"]) == (100, None)
+    intra = figures["intra_subject"]
+    assert (intra["one_minus_eer"], intra["pairs"], intra["pairs_left_out"]) == (None, 0, 2)
+
+
 def test_a_failed_swap_is_scored_as_its_target(evaluate, lfw, tmp_path, monkeypatch):
     def fail(*photos, method):
         raise ValueError("no fit")

@@ -10,7 +10,7 @@ from facegraft.evaluation.pairings import COMPARISON_COLUMNS, comparison_cells, 
 from facegraft.evaluation.protocols import BASELINE, Trial
 from facegraft.evaluation.report_page import report_page
 from facegraft.evaluation.scores import Score, photos_of, score_trials
-from facegraft.evaluation.work import Work
+from facegraft.evaluation.work import Work, require_images
 from facegraft.media.files import PathLike
 from facegraft.method import Method
 from facegraft.perception.recognition import Recognizer, load_recognizer
@@ -51,6 +51,7 @@ def report_on(
     """Check every input, score the trials with each named method, and write the report."""
     outputs = (trial.swap.output for trial in trials)
     pictures = photos_of(trials) + [path for path in outputs if path and path.exists()]
+    require_images(pictures)
     check_report(folder, (PAGE, FIGURES, PAIRINGS, SCORES), [list_path, *pictures], force=force)
     recognizer = load_recognizer(recognizer)
     work.check_pictures(pictures)

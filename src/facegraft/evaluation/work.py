@@ -38,13 +38,17 @@ class Work:
 
     def check_pictures(self, paths: Sequence[Path]) -> None:
         """Raise for a picture that is missing or cannot be decoded."""
-        if missing := [path for path in paths if not path.is_file()]:
-            others = f", and {len(missing) - 1} more are missing" if len(missing) > 1 else ""
-            raise InputError(f"{missing[0]}: no such image{others}; check the paths")
         try:
             self.map(_decode, paths, "Checking files")
         except FacegraftError as error:
             raise InputError(str(error)) from None
+
+
+def require_images(paths: Iterable[Path]) -> None:
+    """The quickest check of all, which comes before a model is fetched."""
+    if missing := [path for path in paths if not path.exists()]:
+        others = f", and {len(missing) - 1} more are missing" if len(missing) > 1 else ""
+        raise InputError(f"{missing[0]}: no such image{others}; check the paths")
 
 
 def _decode(path: Path) -> None:
