@@ -41,7 +41,7 @@ class Verdict:
 def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
     """Examine a hunch. None if there is plainly nothing."""
     first = _landmarks(pixels, hunch) if hunch.score >= FAIR_HUNCH else None
-    if first and first.score >= SURE_LANDMARKS and hunch.score >= SURE_HUNCH:
+    if first and first.score >= SURE_LANDMARKS and _is_sure(pixels, hunch):
         return Verdict(hunch.square, math.inf, first)
     near = look_closely(pixels, hunch.square)
     if near is None:
@@ -65,6 +65,13 @@ def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
 def look_closely(pixels: Pixels, place: Square) -> Detection | None:
     """The surest detection of a face at about this place and size, at any roll."""
     return _best_at(pixels, place, NEAR, turns=QUARTER_TURNS, min_score=MIN_CLOSE_SCORE)
+
+
+def _is_sure(pixels: Pixels, hunch: Detection) -> bool:
+    """One close look settles most hunches that were weak only for the face's size or place."""
+    if hunch.score >= SURE_HUNCH:
+        return True
+    return _best_at(pixels, hunch.square, NEAR, turns=(0.0,), min_score=SURE_HUNCH) is not None
 
 
 def _best_at(

@@ -60,12 +60,13 @@ def square_around(landmarks: Landmarks, scale: float = 1.5) -> Square:
 
 
 def crop(
-    pixels: Pixels, square: Square, size: int, *, samples: int = 8, black_border: bool = False
+    pixels: Pixels, square: Square, size: int, *, samples: int = 4, black_border: bool = False
 ) -> Pixels:
     """(size, size, channels) uint8, averaged down without aliasing.
 
-    The cost has a ceiling however large the square is: a crop pixel is the mean of at most about
-    `samples` by `samples` picture pixels. Beyond the picture its edge is repeated, or it is black.
+    The cost has a ceiling however large the square is: a crop pixel is the mean of at most
+    `samples` by `samples` blocks of four picture pixels. Beyond the picture its edge is repeated,
+    or it is black.
     """
     part, matrix = _reduce(pixels, square, size, samples)
     patch = cv2.warpAffine(
