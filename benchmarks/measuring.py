@@ -10,7 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+# Every program starts from cached bytecode, as after `pip install`, however it was installed.
+BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(ROOT / "build/bytecode")}
 FACEGRAFT = [sys.executable, "-m", "facegraft"]
 
 
@@ -31,7 +34,7 @@ def measure(command: Sequence[str | Path], cores: Sequence[int], folder: Path) -
             command,
             stdout=messages,
             stderr=messages,
-            env=os.environ | {"XDG_STATE_HOME": str(folder)},
+            env=os.environ | BYTECODE | {"XDG_STATE_HOME": str(folder)},
             preexec_fn=lambda: os.sched_setaffinity(0, cores),
         )
         _, process.returncode, usage = os.wait4(process.pid, 0)
