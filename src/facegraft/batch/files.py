@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from os.path import normpath
 from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
-from facegraft.batch.fingerprint import combine, digest_file, digest_job
 from facegraft.batch.plan import Task, checked
 from facegraft.batch.record import Entry, appending_to, default_record, read_record
 from facegraft.batch.runner import Outcome, run
 from facegraft.errors import MissingExtraError, ModelError
+from facegraft.jobs.fingerprint import combine, digest_file, digest_job
 from facegraft.media.files import PathLike
 
 Job: TypeAlias = Callable[..., object]
@@ -51,10 +52,10 @@ def run_batch(
     record = Path(options.get("record") or default_record(place))
     settings_digest, settings_files = digest_job(job)
     planned = checked(tasks, [*settings_files, record])
-    earlier = {entry.output: entry.fingerprint for entry in read_record(record)}
+    earlier = {normpath(entry.output): entry.fingerprint for entry in read_record(record)}
     outcomes = run(
         _Step(job, settings_digest),
-        ((task, earlier.get(task.output, "")) for task in _made_absolute(planned)),
+        ((task, earlier.get(normpath(task.output), "")) for task in _made_absolute(planned)),
         workers=options.get("workers"),
         scheduler=options.get("scheduler"),
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import partial
@@ -14,11 +15,12 @@ from facegraft.media.files import PathLike
 
 def digest_file(path: PathLike) -> str:
     """By content, since copying may change a file's date or keep it. Empty if it is unreadable."""
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
+    with suppress(OSError):
+        # Reading a pipe or a device might never end.
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 def combine(*digests: str) -> str:
