@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 SAMPLES := src/facegraft/media/samples
 
-.PHONY: demo test lint format install
+.PHONY: demo test lint format install check-wheel
 
 demo: .venv/installed
 	$(BIN)/facegraft swap $(SAMPLES)/hopper.jpg $(SAMPLES)/astronaut.jpg -o build/demo.jpg
@@ -23,6 +23,14 @@ format: .venv/installed-dev
 	$(BIN)/ruff format
 
 install: .venv/installed
+
+# The wheel, with only the dependencies that it declares, must swap.
+check-wheel: | .venv/created
+	rm -rf build/wheel
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir build/wheel .
+	$(PYTHON) -m venv build/wheel/.venv
+	cd build/wheel && $(BIN)/python -m pip install --quiet *.whl
+	cd build/wheel && $(BIN)/facegraft swap ../../$(SAMPLES)/*.jpg -o swap.jpg
 
 .venv/created:
 	$(PYTHON) -m venv .venv

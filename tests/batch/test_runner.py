@@ -22,6 +22,10 @@ def process_id(_):
     return os.getpid()
 
 
+def count_inner_processes(items):
+    return len({os.getpid(), *(o.value for o in run(process_id, range(items)))})
+
+
 def die_on_three(number):
     if number == 3:
         os._exit(1)
@@ -106,6 +110,10 @@ def test_workers_have_one_thread_and_the_caller_keeps_its_environment(monkeypatc
     monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
     assert {o.value for o in run(os.getenv, ["OPENBLAS_NUM_THREADS"] * 2, workers=2)} == {"1"}
     assert "OPENBLAS_NUM_THREADS" not in os.environ
+
+
+def test_a_batch_inside_a_worker_stays_in_that_worker():
+    assert [o.value for o in run(count_inner_processes, [3, 3], workers=2)] == [1, 1]
 
 
 def test_messages_of_workers_reach_the_caller(caplog):

@@ -1,6 +1,7 @@
 """How many cores this process may keep busy."""
 
 import math
+import multiprocessing
 import os
 import sys
 from collections.abc import Iterator
@@ -9,7 +10,12 @@ from pathlib import Path, PurePosixPath
 
 
 def allowed_cores() -> int:
-    """The cores of the process's affinity, or fewer if a container's quota says so."""
+    """The cores of the process's affinity, or fewer if a container's quota says so.
+
+    The worker of a batch has one: the other workers have the rest.
+    """
+    if multiprocessing.current_process().daemon:
+        return 1
     if sys.platform == "linux":
         return min([len(os.sched_getaffinity(0)), *map(math.ceil, cgroup_quotas(Path("/")))])
     return os.cpu_count() or 1
