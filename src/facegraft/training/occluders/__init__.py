@@ -1,0 +1,1 @@
+"""Things to put in front of a training face."""

@@ -1,0 +1,87 @@
+"""Paste cut-outs, such as hands, over a face and its labels."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from facegraft.arrays import Floats, Pixels
+from facegraft.errors import InputError
+from facegraft.kernels import kernel
+from facegraft.media.colour import to_uint8
+from facegraft.media.reading import load_picture
+
+SPRITE_SIDE = 128
+NO_TINT = np.ones(3, np.float32)
+COVERED_FROM_ALPHA = 0.4
+"""Under one half, so that a thin thing keeps a label and a swap stays clear of its fringe."""
+
+
+def load_sprite(path: Path) -> Pixels:
+    """RGBA uint8, SPRITE_SIDE long, from a picture with a transparent background."""
+    picture = load_picture(path)
+    if picture.alpha is None or not picture.alpha.any():
+        raise InputError(f"{path}: is not a cut-out; save it with a transparent background")
+    rgba = np.dstack([to_uint8(picture.pixels), to_uint8(picture.alpha)])
+    # A cut-out's rim holds its old background, which would give it away.
+    rgba[..., 3] = cv2.erode(np.ascontiguousarray(rgba[..., 3]), None)
+    size = np.ceil(np.array(rgba.shape[1::-1]) * SPRITE_SIDE / max(rgba.shape[:2]))
+    return cv2.resize(rgba, size.astype(int).tolist(), interpolation=cv2.INTER_AREA)
+
+
+def place_sprite(
+    rng: Generator, sprite: Pixels, centre_px: Floats, length_px: float, size: int
+) -> Pixels:
+    """(size, size, 4): the sprite turned, mirrored and stretched at random about `centre_px`."""
+    angle, stretch, mirror = rng.random(3).tolist()
+    cos, sin = np.cos(2 * np.pi * angle), np.sin(2 * np.pi * angle)
+    scales = np.array([1 if mirror < 0.5 else -1, 0.8 + 0.4 * stretch])
+    linear = np.array([[cos, -sin], [sin, cos]]) * scales * (length_px / max(sprite.shape[:2]))
+    shift = centre_px - linear @ (np.array(sprite.shape[1::-1]) / 2)
+    return cv2.warpAffine(sprite, np.column_stack([linear, shift]), (size, size))
+
+
+def tint_toward(sprite: Pixels, colour: Floats, strength: float) -> Floats:
+    """The gains for red, green and blue that move the sprite's mean colour toward `colour`."""
+    mean = np.array(cv2.mean(sprite, np.ascontiguousarray(sprite[..., 3]))[:3])
+    return np.asarray(((colour + 1) / (mean + 1)) ** strength, np.float32)
+
+
+def cast_shadow(rng: Generator, pixels: Pixels, alpha: Pixels) -> None:
+    """Darken `pixels`, in place, under a shifted and blurred copy of `alpha`."""
+    reach = int(rng.integers(2, 14))
+    down, across = rng.integers(-6, 9, 2).tolist()
+    _darken(pixels, cv2.blur(alpha, (reach, reach)), down, across, rng.uniform(0.15, 0.6))
+
+
+@kernel
+def _darken(pixels: Pixels, shadow: Pixels, down: int, across: int, depth: float) -> None:
+    height, width = shadow.shape
+    for y in range(height):
+        for x in range(width):
+            cover = shadow[min(max(y - down, 0), height - 1), min(max(x - across, 0), width - 1)]
+            if cover:
+                for channel in range(3):
+                    pixels[y, x, channel] *= 1 - depth * cover / 255
+
+
+@kernel
+def paste(pixels: Pixels, allowed: Pixels, layer: Pixels, gains: Floats, label: int) -> None:
+    """Draw an RGBA layer over `pixels`, and `label` over `allowed`, which may be half as wide."""
+    for y in range(layer.shape[0]):
+        for x in range(layer.shape[1]):
+            if layer[y, x, 3]:
+                cover = layer[y, x, 3] / 255
+                for channel in range(3):
+                    colour = min(layer[y, x, channel] * gains[channel], 255)
+                    pixels[y, x, channel] += cover * (colour - pixels[y, x, channel])
+    step = len(pixels) // len(allowed)
+    last = step - 1
+    for row in range(allowed.shape[0]):
+        for column in range(allowed.shape[1]):
+            y, x = row * step, column * step
+            total = int(layer[y, x, 3]) + int(layer[y, x + last, 3])
+            total += int(layer[y + last, x, 3]) + int(layer[y + last, x + last, 3])
+            if total > 4 * 255 * COVERED_FROM_ALPHA:
+                allowed[row, column] = label

@@ -1,0 +1,90 @@
+"""Labels that a first, briefly trained network gives to a second. They are model-labelled."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats
+from facegraft.model.landmarks import LEFT_EYE, OUTLINE, RIGHT_EYE, Landmarks
+from facegraft.model.segmentation import Part, Segmentation
+from facegraft.perception.segmenter import segment
+from facegraft.training import labels
+from facegraft.training.examples import EXAMPLE_SIZE, Example
+from facegraft.training.face_zone import fill_hull, grow
+from facegraft.training.refinement import allow_eyewear, eyewear_zone, follow_edges, split_skin
+
+_SHAPE = EXAMPLE_SIZE, EXAMPLE_SIZE
+_ENLARGEMENT = 1.5
+"""Enough for `segment` to take its fine pass."""
+_BROWS_TO_CHIN = [70, 105, 334, 300, 345, 397, 152, 172, 116]
+WEARS_FROM, BARE_UP_TO = 0.65, 0.12
+"""The probability of eyewear over the eyes. Between the two, the labels allow either."""
+
+
+def predict(example: Example, teacher: Path) -> Floats:
+    """(EXAMPLE_SIZE, EXAMPLE_SIZE, len(Part)): the mean of the example and of its mirror image."""
+    size = round(EXAMPLE_SIZE * _ENLARGEMENT)
+    pixels = cv2.resize(example.pixels, (size, size), interpolation=cv2.INTER_CUBIC)
+    points_px = (example.landmarks.points_px + 0.5) * _ENLARGEMENT - 0.5
+    mirrored_px = points_px * np.array([-1, 1, 1], np.float32) + np.float32([size - 1, 0, 0])
+    total = np.zeros((*_SHAPE, len(Part)), np.float32)
+    offset = (_ENLARGEMENT - 1) / 2
+    enlarge = np.array([[_ENLARGEMENT, 0, offset], [0, _ENLARGEMENT, offset], [0, 0, 1]])
+    for is_mirrored in False, True:
+        if is_mirrored:
+            # The roll is read from the outer corners of the eyes, which change sides.
+            mirrored_px[[33, 263]] = mirrored_px[[263, 33]]
+            pixels, points_px = cv2.flip(pixels, 1), mirrored_px
+        seen = segment(pixels, Landmarks(points_px), model=teacher)
+        back = cv2.warpAffine(
+            seen.probabilities,
+            seen.crop_from_picture @ enlarge,
+            _SHAPE,
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        )
+        total += back[:, ::-1] if is_mirrored else back
+    return total / 2
+
+
+def label_portrait(example: Example, teacher: Path) -> Example:
+    """Label a studio portrait, in which nothing but hair and spectacles is before the face."""
+    probabilities = predict(example, teacher)
+    unseen = probabilities.sum(axis=2) < 0.99
+    parts = follow_edges(example, Segmentation(probabilities, np.eye(2, 3))).argmax(axis=2)
+    points = example.landmarks.points_px
+    inner = grow(fill_hull(_SHAPE, np.delete(points, OUTLINE, axis=0)), -3)
+    parts[inner & (parts == Part.OTHER) | (parts >= Part.SPECTACLES)] = Part.FACE
+    allowed = split_skin(example, parts)
+    # A beard that the teacher took for hair, or a lock that it saw rightly.
+    allowed[grow(fill_hull(_SHAPE, points[_BROWS_TO_CHIN]), -3)] |= labels.FACE
+    allowed[unseen] = labels.ANYTHING
+    return mark_eyewear(replace(example, allowed=allowed), probabilities)
+
+
+def drop_disputed(example: Example, teacher: Path) -> Example:
+    """Stands in for a person's review: a hand that rests on a face moves with it."""
+    seen_as_face = predict(example, teacher)[..., Part.FACE] > 0.5
+    disputed = grow(seen_as_face != (example.allowed == labels.FACE), 2)
+    return replace(example, allowed=np.where(disputed, np.uint8(labels.ANYTHING), example.allowed))
+
+
+def mark_eyewear(example: Example, probabilities: Floats) -> Example:
+    """Cut the spectacles that the teacher sees out of labels that count them as face."""
+    frame, lens = probabilities[..., Part.SPECTACLES], probabilities[..., Part.LENS]
+    eyewear, points = frame + lens, example.landmarks.points_px
+    eyes = (grow(fill_hull(_SHAPE, points[eye.ravel()]), 2) for eye in (LEFT_EYE, RIGHT_EYE))
+    belief = np.mean([eyewear[eye].mean() for eye in eyes])
+    if belief <= BARE_UP_TO:
+        return example
+    if belief < WEARS_FROM:
+        return allow_eyewear(example, certain=False)
+    allowed, zone = example.allowed.copy(), eyewear_zone(example)
+    # The teacher often misses a faint lower rim.
+    near = grow(eyewear > 0.25, 2)
+    allowed[zone & (near | np.roll(near, 6, axis=0))] |= labels.EYEWEAR
+    allowed[zone & (eyewear > 0.55)] = labels.EYEWEAR
+    allowed[zone & (frame > 0.55)] = labels.SPECTACLES
+    allowed[zone & (lens > 0.8)] = labels.LENS
+    return replace(example, allowed=allowed)
