@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from operator import length_hint
 from typing import TypeVar
 
@@ -54,3 +54,18 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
     ) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def stage_bars() -> Iterator[Callable[[str, int, int | None], None]]:
+    """For work in stages: gives `update(stage, done, total)`. A bar shows once a stage reports."""
+    bars: dict[str, Callable[[int, int | None], None]] = {}
+    with ExitStack() as showing:
+
+        def update(stage: str, done: int, total: int | None) -> None:
+            if stage not in bars:
+                showing.close()
+                bars[stage] = showing.enter_context(progress_bar(stage))
+            bars[stage](done, total)
+
+        yield update

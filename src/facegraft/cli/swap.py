@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from facegraft.cli import options
+from facegraft.cli.progress import stage_bars
 from facegraft.jobs.swap_files import Replacement, SwapSettings, swap_file
 from facegraft.method import as_method
 
@@ -73,11 +74,13 @@ def command(
 ) -> None:
     """Put the face of SOURCE into TARGET.
 
-    Each photo's main face is taken, unless you choose by the numbers of `facegraft faces`.
+    TARGET is a photo or a video. Each file's main face is taken, unless you choose by the
+    numbers of `facegraft faces`.
 
     \b
       facegraft swap me.jpg poster.jpg -o out.jpg
       facegraft swap group.jpg --replace 1=ann.jpg --replace 3=party.jpg:2 -o out.jpg
+      facegraft swap me.jpg clip.mp4 -o out.mp4
       facegraft swap me.jpg photos/ -o results/
       facegraft swap --pairs pairs.csv
     """
@@ -106,7 +109,8 @@ def command(
         if not (into_folder or many):
             if scheduler or record:
                 raise typer.BadParameter("--scheduler and --record are for batches; give -o DIR/")
-            swap_file(source, targets[0], output, settings=settings)
+            with stage_bars() as progress:
+                swap_file(source, targets[0], output, settings=settings, progress=progress)
             return
 
     from facegraft.batch.swaps import swap_many, swap_pairs

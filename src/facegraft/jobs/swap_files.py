@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from facegraft.errors import InputError
-from facegraft.media.files import PathLike
+from facegraft.media.files import PathLike, is_video
 from facegraft.method import AUTO, Method
 
 if TYPE_CHECKING:
     from facegraft.jobs.matching import Person
+    from facegraft.jobs.video import Edit, Progress
     from facegraft.media.credentials import Signer
     from facegraft.media.picture import Picture
     from facegraft.pipeline.analyze import Analysis
+    from facegraft.tracking.tracks import Tracks
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class SwapJob:
     """Swaps with fixed settings. It keeps the last source, so swaps in a row analyse it once."""
 
     settings: SwapSettings = field(default_factory=SwapSettings)
+    progress: "Progress | None" = field(default=None, compare=False)
+    """Told of each frame of a video."""
     _last: "tuple[Path, Analysis] | None" = field(default=None, compare=False, init=False)
 
     def __call__(self, *paths: Path) -> None:
@@ -85,6 +89,9 @@ class SwapJob:
         *sources, target, output = paths
         settings = self.settings
         settings.check_source(given=bool(sources))
+        if is_video(target):
+            self._swap_video(sources[0] if sources else None, target, output)
+            return
         check_output(output, [*sources, target, *settings.files], settings.force)
         result = self._swap_picture(sources[0] if sources else None, target)
         if settings.visible_label:
@@ -108,6 +115,32 @@ class SwapJob:
         if source and isinstance(settings.face, int):
             donors[settings.face] = self._donor(source)
         return replace_faces(target, donors, method=method, target_mask=mask)
+
+    def _swap_video(self, source: Path | None, target: Path, output: Path) -> None:
+        from facegraft.jobs.video import VideoSettings, edit_video
+        from facegraft.jobs.video_swap import choose_tracks, swap_edit
+        from facegraft.media.video.writing import Packaging
+
+        settings = self.settings
+        # Before the long work, so that a bad photo is told at once.
+        donor, others = source and self._donor(source), self._other_donors
+        face = self._person if settings.match else settings.face
+
+        def plan(tracks: "Tracks") -> "Edit":
+            donors = dict.fromkeys(choose_tracks(tracks, face), donor) if donor else {}
+            donors |= {choose_tracks(tracks, n)[0]: other for n, other in others.items()}
+            return swap_edit(donors, settings.method)
+
+        how = VideoSettings(
+            method=settings.method,
+            mask=settings.target_mask,
+            visible_label=settings.visible_label,
+            packaging=Packaging(signer=settings.signer),
+            force=settings.force,
+        )
+        edit_video(
+            target, output, plan, recipe=[source, settings], settings=how, progress=self.progress
+        )
 
     def _donor(self, source: Path) -> "Analysis":
         last = self._last
@@ -142,10 +175,13 @@ def swap_file(
     output: PathLike,
     *,
     settings: SwapSettings | None = None,
+    progress: "Progress | None" = None,
 ) -> None:
     """Write `target` with the face of `source` to `output`, which is checked before any work.
 
-    `source` is None when the settings' replacements name all the sources.
+    `source` is None when the settings' replacements name all the sources. `target` is a photo or
+    a video. For a video, `progress(stage, done, total)` is called at each frame and may raise to
+    stop the job, which the same call will then take up where it stopped.
     """
     paths = (Path(path) for path in (source, target, output) if path is not None)
-    SwapJob(settings or SwapSettings())(*paths)
+    SwapJob(settings or SwapSettings(), progress)(*paths)

@@ -29,6 +29,10 @@ PICTURE_SUFFIXES = frozenset(PICTURE_FORMATS)
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})
 
 
+def is_video(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in VIDEO_SUFFIXES
+
+
 def list_media(
     folder: PathLike,
     *,

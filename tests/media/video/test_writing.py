@@ -115,8 +115,7 @@ def test_audio_and_subtitles_are_copied_or_else_converted(tmp_path, suffix, sett
             if packet.size
             for cue in packet.decode()
         ]
-    assert [cue for cue in cues if cue[1]][0] == (CUES[0][0], CUES[0][2])
-    assert len([cue for cue in cues if cue[1]]) == 2
+    assert [cue for cue in cues if cue[1]] == [(start_ms, text) for start_ms, _, text in CUES]
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
