@@ -1,0 +1,1 @@
+"""Analysis by synthesis (Blanz et al. 2004, section 3)."""

@@ -1,0 +1,98 @@
+"""The distance of the model's silhouette from the segmenter's.
+
+The image term reads only pixels that the model covers, so it cannot tell that a nose should reach
+further. The paper's users click points on the contour for this.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats, Indices
+from facegraft.fitting.synthesis.samples import HAIRLINE_MM, vertex_slopes
+from facegraft.fitting.synthesis.unknowns import Estimate, Rows, projection_slopes
+from facegraft.model.geometry import Geometry
+from facegraft.model.mask import Mask, sample
+from facegraft.model.segmentation import Part, Segmentation
+from facegraft.rendering.rasteriser import rasterise
+
+ERROR_MM, OUTLIER_MM = 1.5, 3.0
+SILHOUETTE_PX_PER_MM = 1.0
+# Hair this near to an edge of the skin may lie in front of it.
+HAIR_REACH_CELLS = 2
+# One vertex speaks for each stretch of this length, so that the dense lips do not outvote a cheek.
+STRETCH_MM = 4.0
+_FACE = (Part.FACE, Part.LENS, Part.SPECTACLES)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Each field is (height, width, 4): the signed distance in pixels, its slope, and trust."""
+
+    of_face: Floats
+    of_skin: Floats
+    from_picture: Floats
+
+
+def outline_of(segmentation: Segmentation) -> Outline:
+    to_cells = segmentation.crop_from_picture
+    side = 2 * HAIR_REACH_CELLS + 1
+    doubt = Mask.of_parts(segmentation, (Part.HAIR, Part.SPECTACLES)).values
+    trust = 1 - cv2.dilate(doubt, np.ones((side, side), np.uint8))
+
+    def field(*parts: Part) -> Floats:
+        probability = Mask.of_parts(segmentation, parts).values
+        inside = (probability > 0.5).astype(np.uint8)
+        out, within = (
+            cv2.distanceTransform(each, cv2.DIST_L2, cv2.DIST_MASK_PRECISE).clip(0, len(inside))
+            for each in (1 - inside, inside)
+        )
+        cells = cv2.GaussianBlur(out - within + inside - probability, (0, 0), 0.7)
+        distance_px = cells / np.float32(np.hypot(*to_cells[0, :2]))
+        slope = np.dstack(np.gradient(distance_px)[::-1]) @ to_cells[:, :2]
+        return np.dstack([distance_px, slope, trust]).astype(np.float32)
+
+    return Outline(field(*_FACE), field(*_FACE, Part.SKIN), to_cells)
+
+
+def outline_rows(estimate: Estimate, outline: Outline) -> Rows:
+    geometry = estimate.geometry
+    model, pose = geometry.model, geometry.pose
+    index, outward = _silhouette(geometry)
+    on_ear = model.region("ears")[index, None] > 0.5
+    of_face, of_skin = (
+        sample(each, outline.from_picture, geometry.vertices_px[index])
+        for each in (outline.of_face, outline.of_skin)
+    )
+    field = np.where(on_ear, of_skin, of_face)
+    errors_mm, slope = field[:, 0] / pose.px_per_mm, field[:, 1:3]
+    # An edge that runs another way than the silhouette belongs to something else.
+    parallel = np.clip(2.5 * (slope * outward).sum(axis=1) - 1, 0, 1)
+    weights = field[:, 3] * parallel / (ERROR_MM * np.sqrt(1 + (errors_mm / OUTLIER_MM) ** 4))
+    by_place = (outward * weights[:, None] / pose.px_per_mm)[:, None]
+    by_camera, by_point = projection_slopes(pose, geometry.vertices_mm[index])
+    columns = [by_place @ by_camera, by_place @ by_point @ vertex_slopes(model)[index]]
+    jacobian = np.concatenate(columns, axis=2, dtype=np.float32)[:, 0]
+    return Rows(weights * errors_mm, jacobian, estimate.layout.camera.start)
+
+
+def _silhouette(geometry: Geometry) -> tuple[Indices, Floats]:
+    """The vertices on the outer contour of face and ears, and its outward direction at each."""
+    model = geometry.model
+    head = np.maximum(model.region("face"), model.region("ears")) * (1 - model.region("neck"))
+    points = geometry.vertices_px.copy()
+    points[:, :2] -= points[:, :2].min(axis=0)
+    points[:, :2] = points[:, :2] * (SILHOUETTE_PX_PER_MM / geometry.pose.px_per_mm) + 8
+    width, height = np.minimum(points[:, :2].max(axis=0), 1000).astype(int) + 8
+    drawn = model.triangles[(model.region("neck")[model.triangles] < 0.9).all(axis=1)]
+    covered = rasterise(points, drawn, (height, width)).covered.astype(np.float32)
+    soft = cv2.GaussianBlur(covered, (0, 0), 1.5)
+    field = np.dstack([soft, cv2.Sobel(soft, -1, 1, 0), cv2.Sobel(soft, -1, 0, 1)])
+    values = sample(field, np.eye(2, 3), points)
+    cover, inward = values[:, 0], values[:, 1:]
+    index = np.flatnonzero((cover < 0.62) & (head > 0.7) & (model.mean_mm[:, 1] > HAIRLINE_MM))
+    index = index[np.argsort(cover[index])]
+    stretches = (points[index, :2] // (STRETCH_MM * SILHOUETTE_PX_PER_MM)) @ [1, width]
+    index = index[np.unique(stretches, return_index=True)[1]]
+    return index, -inward[index] / (np.hypot(*inward[index].T)[:, None] + 1e-6)

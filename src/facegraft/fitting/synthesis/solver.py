@@ -1,0 +1,133 @@
+"""Minimise equation 7 of Blanz et al. 2004 by damped Gauss-Newton steps, from blurred to sharp."""
+
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from facegraft.arrays import Floats
+from facegraft.fitting.light import fit_light
+from facegraft.fitting.synthesis import unknowns
+from facegraft.fitting.synthesis.feature_term import feature_rows, only_clicked
+from facegraft.fitting.synthesis.image_term import Photo, Reading, blurred_photo, image_rows, read
+from facegraft.fitting.synthesis.outline_term import outline_of, outline_rows
+from facegraft.fitting.synthesis.priors import prior, step_bounds, usual_light
+from facegraft.fitting.synthesis.samples import sample_albedo
+from facegraft.fitting.synthesis.unknowns import Estimate, Rows, as_phong, stepped
+from facegraft.media.picture import Picture
+from facegraft.model.appearance import LUMA, PEDESTAL, albedo_basis
+from facegraft.model.geometry import Geometry
+from facegraft.model.landmarks import Landmarks
+from facegraft.model.mask import Mask
+from facegraft.model.phong import Phong, diffuse, lamp_direction
+from facegraft.model.segmentation import Segmentation
+
+# Each stage's blur in mm, and its number of steps.
+STAGES = ((3.0, 3), (1.5, 5))
+CLICKED_STAGES = ((5.0, 5), (3.0, 5), (1.5, 5))
+LIGHT_BLUR_MM, LIGHT_STEPS = 1.5, 5
+DAMPING = 1e-4
+# With fewer samples in sight the image term is left out, and the priors decide.
+FEWEST_SAMPLES = 30
+FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
+_LAMPS_RAD = np.radians(list(itertools.product(range(-100, 101, 20), range(-40, 61, 20))))
+
+
+def fit_by_synthesis(
+    picture: Picture,
+    landmarks: Landmarks,
+    start: Geometry,
+    mask: Mask,
+    segmentation: Segmentation | None = None,
+) -> Estimate:
+    """Shape, expression, texture, camera and light together. `mask` is where the face shows."""
+    start, focal_px = replace(start, residual_mm=None), exif_focal_px(picture)
+    stages = CLICKED_STAGES if only_clicked(landmarks) else STAGES
+    estimate = fit_appearance(picture, start, mask, blur_mm=stages[0][0], steps=2)
+    contrast = estimate.phong.contrast
+    outline = outline_of(segmentation) if segmentation else None
+    for blur_mm, steps in stages:
+        photo = blurred_photo(picture.pixels, estimate.geometry, mask, blur_mm)
+        for _ in range(steps):
+            terms = _image_term(estimate, photo, read(photo, estimate.geometry), moving=True)
+            terms.append(feature_rows(estimate, landmarks))
+            if outline:
+                terms.append(outline_rows(estimate, outline))
+            estimate = _step(estimate, terms, prior(estimate, contrast, focal_px), first=0)
+    return estimate
+
+
+def fit_appearance(
+    picture: Picture,
+    geometry: Geometry,
+    mask: Mask,
+    *,
+    blur_mm: float = LIGHT_BLUR_MM,
+    steps: int = LIGHT_STEPS,
+) -> Estimate:
+    """Texture, light and colour response alone, on a geometry that stays as it is."""
+    photo = blurred_photo(picture.pixels, geometry, mask, blur_mm)
+    reading = read(photo, geometry)
+    contrast = fit_light(picture.pixels, geometry, mask).colourfulness
+    albedo = np.exp(sample_albedo(geometry.model, blur_mm)[0][reading.index]) - PEDESTAL
+    texture, stray = np.zeros(len(albedo_basis())), np.zeros(len(geometry.model.landmark_noise))
+    estimate = Estimate(geometry, texture, _first_light(reading, albedo, contrast), stray)
+    for _ in range(steps):
+        terms = _image_term(estimate, photo, reading, moving=False)
+        first = estimate.layout.texture.start
+        estimate = _step(estimate, terms, prior(estimate, contrast, None), first=first)
+    return estimate
+
+
+def exif_focal_px(picture: Picture) -> float | None:
+    focal_mm = picture.metadata.focal_length_35mm
+    diagonal_px = math.hypot(*picture.pixels.shape[:2])
+    return focal_mm * diagonal_px / FULL_FRAME_DIAGONAL_MM if focal_mm else None
+
+
+def _image_term(estimate: Estimate, photo: Photo, reading: Reading, *, moving: bool) -> list[Rows]:
+    enough = len(reading.index) >= FEWEST_SAMPLES
+    return [image_rows(estimate, photo, reading, moving=moving)] if enough else []
+
+
+def _first_light(reading: Reading, albedo: Floats, contrast: float) -> Phong:
+    """The best of a grid of white lamps, since the cost has a valley for each side."""
+    values = usual_light(contrast)
+    if len(albedo) >= FEWEST_SAMPLES:
+        lamps = np.array([lamp_direction(*angles) for angles in _LAMPS_RAD])
+        shading = (reading.colours @ LUMA + 1) / (albedo @ LUMA + 1)
+        matt = diffuse(reading.normals @ lamps.T)
+        centred = matt - matt.mean(axis=0)
+        spread = (centred**2).sum(axis=0) + 0.01 * len(matt)
+        best = int(np.argmax(shading @ centred / np.sqrt(spread)))
+        directed = max(shading @ centred[:, best] / spread[best], 0.2 * shading.mean())
+        ambient = max(shading.mean() - directed * matt[:, best].mean(), 0.2 * shading.mean())
+        values[unknowns.LAMP] = _LAMPS_RAD[best]
+        values[unknowns.DIRECTED], values[unknowns.AMBIENT] = np.log([directed, ambient])
+    return as_phong(values)
+
+
+def _step(
+    estimate: Estimate, terms: Iterable[Rows], priors: tuple[Floats, Floats], *, first: int
+) -> Estimate:
+    """One step in the unknowns from `first` on, within their bounds."""
+    hessian, gradient = priors
+    for rows in terms:
+        run = slice(rows.first, rows.first + rows.jacobian.shape[1])
+        hessian[run, run] += rows.jacobian.T @ rows.jacobian
+        gradient[run] += rows.residuals.astype(np.float32) @ rows.jacobian
+    np.fill_diagonal(hessian, hessian.diagonal() * (1 + DAMPING) + DAMPING)
+    low, high = step_bounds(estimate)
+    held = ((low >= 0) & (gradient > 0)) | ((high <= 0) & (gradient < 0))
+    free, step = (np.arange(len(low)) >= first) & ~held, np.zeros(len(low))
+    # Whatever crosses a bound is held there, and the rest are solved again without it.
+    while free.any():
+        step[free] = 0
+        step[free] = np.linalg.solve(hessian[free][:, free], -(gradient + hessian @ step)[free])
+        crossed = free & ((step < low) | (step > high))
+        if not crossed.any():
+            break
+        step[crossed], free = step.clip(low, high)[crossed], free & ~crossed
+    return stepped(estimate, step)

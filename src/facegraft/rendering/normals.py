@@ -1,0 +1,33 @@
+"""The normals that a face is lit by."""
+
+import numpy as np
+
+from facegraft.arrays import Floats
+from facegraft.model.geometry import Geometry
+from facegraft.model.morphable import MorphableModel
+from facegraft.rendering.surface import smooth_over_mesh, vertex_normals
+
+CHEEK_RADIUS_MM = 110
+
+
+def shading_normals(model: MorphableModel, vertices_mm: Floats) -> Floats:
+    """(vertices, 3) in the model's frame, without the creases of lids, lips and ears.
+
+    A photo's creases never lie exactly on the model's, so lighting them would draw them twice.
+    """
+    normals = vertex_normals(vertices_mm, model.triangles)
+    creases = np.maximum.reduce([model.region(name) for name in ("lids", "mouth", "ears")])
+    outward = model.mean_mm * np.float32([1 / CHEEK_RADIUS_MM, 0, 0]) - np.float32([0, 0, 1])
+    normals += creases[:, None] * (outward - normals)
+    return unit(smooth_over_mesh(normals, model.triangles, rounds=2))
+
+
+def camera_normals(geometry: Geometry) -> Floats:
+    """The shading normals of a posed face, in the camera's frame."""
+    return np.asarray(
+        shading_normals(geometry.model, geometry.vertices_mm) @ geometry.pose.rotation.T
+    )
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9))
