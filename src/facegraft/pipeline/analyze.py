@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.segmenter import segment
+
+Face = TypeVar("Face")
 
 FACE_PARTS = (Part.FACE, Part.LENS)
 
@@ -135,7 +138,7 @@ def locate_all(picture: Picture) -> list[Landmarks]:
     return faces
 
 
-def numbered(faces: list[Landmarks], number: int, name: str) -> Landmarks:
+def numbered(faces: list[Face], number: int, name: str) -> Face:
     if not 1 <= number <= len(faces):
         there = "only face 1" if len(faces) == 1 else f"faces 1 to {len(faces)}"
         raise NoFaceError(f"{name}: has no face {number}, {there}; `facegraft faces` lists them")
