@@ -169,7 +169,7 @@ def _apply_lines(
 
 @kernel
 def _spread(cells: Floats, cell_px: int, columns: int, out: Floats) -> None:
-    step = np.float32(1 / cell_px)
+    step = 1 / cell_px
     for x in range(out.shape[1]):
         position = max((x + 0.5) * step - 0.5, 0.0)
         before = int(position)

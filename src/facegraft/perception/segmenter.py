@@ -37,7 +37,7 @@ def segment(pixels: Pixels, landmarks: Landmarks, *, model: PathLike | None = No
     `model` is a network from `facegraft train segmenter`. The default is the file that the
     environment variable FACEGRAFT_SEGMENTER names, or else the shipped network.
     """
-    network = _open_network(model or os.environ.get(MODEL_VARIABLE))
+    network = _open_network(os.fspath(model or os.environ.get(MODEL_VARIABLE, "")))
     square = head_square(landmarks)
     probabilities = _look(network, pixels, landmarks, square, COARSE_SIZE)
     if square.side_px >= FINE_FROM_SIDE_PX:
@@ -56,7 +56,7 @@ def head_square(landmarks: Landmarks) -> Square:
 
 def move_points(points_px: Floats, affine: Floats) -> Floats:
     """(n, 2) float32: the first two columns of `points_px` under a (2, 3) map."""
-    return (points_px[:, :2] @ affine[:, :2].T + affine[:, 2]).astype(np.float32)
+    return np.asarray(points_px[:, :2] @ affine[:, :2].T + affine[:, 2], np.float32)
 
 
 def network_input(rgb: Pixels, points_px: Floats) -> Pixels:
@@ -81,7 +81,7 @@ def _look(network: Any, pixels: Pixels, landmarks: Landmarks, square: Square, si
 
 
 @cache
-def _open_network(model: PathLike | None) -> Any:
+def _open_network(model: str) -> Any:
     path = Path(model) if model else weights.path_of(weights.SEGMENTER)
     network = open_session(path)
     names = [node.name for node in (*network.get_inputs(), *network.get_outputs())]

@@ -15,6 +15,7 @@ from facegraft.training.examples import EXAMPLE_SIZE, Example
 from facegraft.training.occluders import solids, sprites, worn
 from facegraft.training.occluders.meshes import Mesh, random_microphone
 from facegraft.training.occluders.objects import random_object
+from facegraft.training.occluders.textures import pick
 from facegraft.training.photometry import rephotograph
 from facegraft.training.relighting import relight
 
@@ -67,7 +68,7 @@ class Augmenter:
             layer = self._place(self._object(), points_px, width_px * 1.6)
             sprites.cast_shadow(rng, pixels, cv2.blur(layer[..., 3], (5, 5)))
         if has_hand:
-            sprite = self.occluders.hands[rng.integers(len(self.occluders.hands))]
+            sprite = pick(rng, self.occluders.hands)
             skin = example.skin_colour * np.exp(rng.normal(0, 0.1))
             gains = sprites.tint_toward(sprite, skin, rng.uniform(0.6, 1))
             layer = self._place(sprite, points_px, width_px * rng.uniform(0.9, 2))
@@ -87,7 +88,7 @@ class Augmenter:
         return network_input(pixels, points_px), allowed
 
     def _example(self) -> Example:
-        return self.examples[self.rng.integers(len(self.examples))]
+        return pick(self.rng, self.examples)
 
     def _object(self) -> Pixels:
         slot = int(self.rng.integers(OBJECT_STOCK))
@@ -124,7 +125,7 @@ class Augmenter:
         own = self.occluders.meshes
         if not own or self.rng.random() < 0.3:
             return random_microphone(self.rng, example.landmarks_mm)
-        mesh = own[self.rng.integers(len(own))]
+        mesh = pick(self.rng, own)
         moved_mm = mesh.vertices_mm * self.rng.normal(1, 0.04) + self.rng.normal(0, 2, 3)
         return replace(mesh, vertices_mm=moved_mm)
 
@@ -169,6 +170,6 @@ class Augmenter:
     def _change_backdrop(self, pixels: Pixels, allowed: Pixels) -> None:
         size = COARSE_SIZE, COARSE_SIZE
         layer = cv2.resize(self._object(), size)
-        behind = cv2.erode(cv2.compare(allowed, np.full_like(allowed, labels.OTHER), 0), None)
+        behind = cv2.erode(np.uint8(255) * (allowed == labels.OTHER), sprites.NEIGHBOURS)
         layer[..., 3] = cv2.resize(cv2.blur(behind, (2, 2)), size)
         sprites.paste(pixels, allowed, layer, sprites.NO_TINT, labels.OTHER)

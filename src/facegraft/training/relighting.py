@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from facegraft.arrays import Floats
 from facegraft.rendering.rasteriser import rasterise
 from facegraft.rendering.surface import vertex_normals
 from facegraft.training import labels
@@ -26,7 +27,7 @@ def relight(rng: Generator, example: Example) -> Example:
     shading = sky + lit * (rng.uniform(0.9, 1.4) - sky)
     points = head.pose.scaled(0.5).project(head.vertices_mm)
     drawn = rasterise(points, head.model.triangles, (_HALF, _HALF))
-    gains = drawn.interpolate(shading - shading.mean()) + float(shading.mean())
+    gains: Floats = drawn.interpolate(shading - shading.mean()) + float(shading.mean())
 
     skin = (example.allowed[::2, ::2] & labels.OTHER == 0) & (
         example.allowed[::2, ::2] & (labels.FACE | labels.SKIN) > 0

@@ -28,7 +28,7 @@ def predict(example: Example, teacher: Path) -> Floats:
     size = round(EXAMPLE_SIZE * _ENLARGEMENT)
     pixels = cv2.resize(example.pixels, (size, size), interpolation=cv2.INTER_CUBIC)
     points_px = (example.landmarks.points_px + 0.5) * _ENLARGEMENT - 0.5
-    mirrored_px = points_px * np.array([-1, 1, 1], np.float32) + np.float32([size - 1, 0, 0])
+    mirrored_px = (points_px * (-1, 1, 1) + np.array([size - 1, 0, 0])).astype(np.float32)
     total = np.zeros((*_SHAPE, len(Part)), np.float32)
     offset = (_ENLARGEMENT - 1) / 2
     enlarge = np.array([[_ENLARGEMENT, 0, offset], [0, _ENLARGEMENT, offset], [0, 0, 1]])

@@ -136,9 +136,12 @@ def _fingerprint(network: nn.Module, examples: Sequence[Example], schedule: Sche
 def _save(
     path: Path, run: str, step: int, network: nn.Module, optimisers: list[torch.optim.Optimizer]
 ) -> None:
-    states = [holder.state_dict() for holder in (network, *optimisers)]
+    states = [optimiser.state_dict() for optimiser in optimisers]
     with atomic_write(path) as partial:
-        torch.save({"run": run, "step": step, "states": states}, partial)
+        torch.save(
+            {"run": run, "step": step, "network": network.state_dict(), "optimisers": states},
+            partial,
+        )
 
 
 def _restore(
@@ -152,7 +155,8 @@ def _restore(
         raise InputError(
             f"{path}: is from a run with other data or options; repeat those, or use --restart"
         )
-    for holder, state in zip((network, *optimisers), saved["states"], strict=True):
-        holder.load_state_dict(state)
+    network.load_state_dict(saved["network"])
+    for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+        optimiser.load_state_dict(state)
     _log.info("resuming from step %d", saved["step"])
     return int(saved["step"])

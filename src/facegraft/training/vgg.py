@@ -24,6 +24,7 @@ class Fcn8s(nn.Module):
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()
+        self.mean, self.std = torch.tensor([_IMAGENET_MEAN, _IMAGENET_STD]).view(2, 3, 1, 1)
         self.stages = nn.ModuleList()
         widths = [3]
         for stage in _STAGES:
@@ -44,8 +45,7 @@ class Fcn8s(nn.Module):
             nn.init.zeros_(weight)
 
     def forward(self, stacked: Tensor) -> Tensor:
-        mean, std = (torch.tensor(each).view(3, 1, 1) for each in (_IMAGENET_MEAN, _IMAGENET_STD))
-        pooled = [(stacked[:, :3] - mean) / std]
+        pooled = [(stacked[:, :3] - self.mean) / self.std]
         for stage in self.stages:
             pooled.append(stage(pooled[-1]))
         logits = self.scores[0](self.head(pooled[5]))

@@ -111,7 +111,7 @@ def label_frame(
     is_face = (overlap > MIN_OVERLAP) & (regions.means(regions.is_stable) > MIN_STABLE_SHARE)
     is_face &= regions.means(_drift_px(regions, outline)) < MAX_DRIFT_PX
     is_face &= ~_is_hair(window, face, regions)
-    numbers = cv2.warpAffine(
+    numbers: Indices = cv2.warpAffine(
         regions.numbers.astype(np.uint16) + 1,
         square.to_picture(WINDOW_SIZE),
         pixels.shape[1::-1],

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.training.examples import Example
+from facegraft.training.occluders.sprites import NEIGHBOURS
 from facegraft.training.occluders.textures import TEXTURE_SIZE, random_texture, smooth_noise
 
 _MIDDLE = TEXTURE_SIZE / 2
@@ -16,13 +17,13 @@ _MIDDLE = TEXTURE_SIZE / 2
 def random_object(rng: Generator, examples: Sequence[Example]) -> Pixels:
     """(TEXTURE_SIZE, TEXTURE_SIZE, 4) uint8 RGBA. `examples` lend photographed surfaces."""
     rgb = random_texture(rng, examples)
-    alpha = np.zeros(rgb.shape[:2], np.uint8)
+    alpha: Pixels = np.zeros(rgb.shape[:2], np.uint8)
     for index in range(rng.choice([1, 1, 2, 3, 5])):
         radius = _MIDDLE * (0.95 if index == 0 else rng.uniform(0.2, 0.7))
         centre = _MIDDLE + rng.uniform(-1, 1, 2) * (0.95 * _MIDDLE - radius)
         part = _silhouette(rng, centre, radius)
         surface = _shade(rng, random_texture(rng, examples), part)
-        cv2.copyTo(surface, cv2.dilate(part, None) if index == 0 else part, rgb)
+        cv2.copyTo(surface, cv2.dilate(part, NEIGHBOURS) if index == 0 else part, rgb)
         alpha = np.maximum(alpha, part)
     if rng.random() < 0.08:
         alpha[_silhouette(rng, np.full(2, _MIDDLE), _MIDDLE * rng.uniform(0.3, 0.7)) > 127] = 0
@@ -46,13 +47,14 @@ def _blob(rng: Generator) -> Floats:
     angles, waves = np.linspace(0, 2 * np.pi, 96), np.arange(2, 24)[:, None]
     heights = rng.normal(0, rng.uniform(0, 0.6), waves.shape) / waves ** rng.uniform(0.9, 2)
     radii = np.exp((heights * np.sin(waves * angles + rng.uniform(0, 7, waves.shape))).sum(axis=0))
-    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles) * rng.uniform(0.4, 1)])
+    return np.asarray([radii * np.cos(angles), radii * np.sin(angles) * rng.uniform(0.4, 1)]).T
 
 
 def _polygon(rng: Generator) -> Floats:
     count = rng.integers(3, 10)
     angles = (np.arange(count) + rng.random(count) * 0.8) * 2 * np.pi / count
-    return np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(0.5, 1, (count, 1))
+    radii = rng.uniform(0.5, 1, count)
+    return np.asarray(np.column_stack([radii * np.cos(angles), radii * np.sin(angles)]))
 
 
 def _box(rng: Generator) -> Floats:
@@ -80,10 +82,13 @@ def _stalk(rng: Generator) -> Floats:
 def _shade(rng: Generator, texture: Pixels, mask: Pixels) -> Pixels:
     """Light the part as if its outline were inflated, at times with a gloss."""
     reach = 2 * int(rng.integers(2, 14)) + 1
-    height = cv2.blur(cv2.blur(mask.astype(np.float32) / 255, (reach, reach)), (reach, reach))
+    height: Floats = cv2.blur(
+        cv2.blur(mask.astype(np.float32) / 255, (reach, reach)), (reach, reach)
+    )
     height += rng.uniform(0, 0.08) * smooth_noise(rng, (8, 8))
     down, across = np.gradient(height)
     light = rng.normal(0, 0.3 * reach, 2).tolist()
     facing = light[0] * down + light[1] * across + rng.uniform(0, 0.7) * (height - 0.9)
     gloss = rng.choice([0, 0, 400]) * np.maximum(facing - 0.15, 0)
-    return cv2.convertScaleAbs(texture * np.maximum(1 + facing, 0.2)[..., None] + gloss[..., None])
+    lit: Floats = texture * np.maximum(1 + facing, 0.2)[..., None] + gloss[..., None]
+    return cv2.convertScaleAbs(lit)

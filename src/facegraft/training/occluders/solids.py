@@ -14,7 +14,7 @@ from facegraft.rendering.surface import vertex_normals
 from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 from facegraft.training.occluders.meshes import Mesh, join, random_spectacles
-from facegraft.training.occluders.sprites import NO_TINT, cast_shadow, paste
+from facegraft.training.occluders.sprites import NEIGHBOURS, NO_TINT, cast_shadow, paste
 from facegraft.training.occluders.textures import random_colour, random_texture, smooth_noise
 
 _SIZE = EXAMPLE_SIZE, EXAMPLE_SIZE
@@ -43,7 +43,7 @@ def wear_spectacles(rng: Generator, example: Example) -> Example:
     paste(pixels, allowed, layer, NO_TINT, labels.SPECTACLES)
     if rng.random() < 0.5:
         # Or the frame would always be sharper than the photo.
-        near = cv2.dilate(layer[..., 3], None)
+        near = cv2.dilate(layer[..., 3], NEIGHBOURS)
         cv2.copyTo(cv2.GaussianBlur(pixels, (3, 3), rng.uniform(0.5, 1)), near, pixels)
     return replace(example, pixels=pixels, allowed=allowed)
 

@@ -13,6 +13,7 @@ from facegraft.media.colour import to_uint8
 from facegraft.media.reading import load_picture
 
 SPRITE_SIDE = 128
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 NO_TINT = np.ones(3, np.float32)
 COVERED_FROM_ALPHA = 0.4
 """Under one half, so that a thin thing keeps a label and a swap stays clear of its fringe."""
@@ -25,7 +26,7 @@ def load_sprite(path: Path) -> Pixels:
         raise InputError(f"{path}: is not a cut-out; save it with a transparent background")
     rgba = np.dstack([to_uint8(picture.pixels), to_uint8(picture.alpha)])
     # A cut-out's rim holds its old background, which would give it away.
-    rgba[..., 3] = cv2.erode(np.ascontiguousarray(rgba[..., 3]), None)
+    rgba[..., 3] = cv2.erode(np.ascontiguousarray(rgba[..., 3]), NEIGHBOURS)
     size = np.ceil(np.array(rgba.shape[1::-1]) * SPRITE_SIDE / max(rgba.shape[:2]))
     return cv2.resize(rgba, size.astype(int).tolist(), interpolation=cv2.INTER_AREA)
 

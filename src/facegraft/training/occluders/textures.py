@@ -1,6 +1,7 @@
 """Random surfaces, so varied that the only thing they share is not being a face."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -10,8 +11,14 @@ from facegraft.arrays import Floats, Pixels
 from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 
+Choice = TypeVar("Choice")
+
 TEXTURE_SIZE = 96
 _SHAPE = TEXTURE_SIZE, TEXTURE_SIZE
+
+
+def pick(rng: Generator, choices: Sequence[Choice]) -> Choice:
+    return choices[int(rng.integers(len(choices)))]
 
 
 def random_colour(rng: Generator) -> Floats:
@@ -44,11 +51,11 @@ def random_texture(rng: Generator, examples: Sequence[Example]) -> Pixels:
 
 def _photo_patch(rng: Generator, examples: Sequence[Example]) -> Pixels | None:
     for _ in range(12):
-        example = examples[rng.integers(len(examples))]
+        example = pick(rng, examples)
         side = int(rng.integers(32, 90))
         top, left = rng.integers(0, EXAMPLE_SIZE - side, 2)
         window = np.s_[top : top + side, left : left + side]
-        patch = example.pixels[window]
+        patch: Pixels = example.pixels[window]
         if (example.allowed[window] & labels.FACE).mean() < 0.05 and patch[::4, ::4, 1].std() > 14:
             tiles = max(round(TEXTURE_SIZE * rng.uniform(0.5, 2)) - side, 0)
             patch = cv2.copyMakeBorder(patch, 0, tiles, 0, tiles, cv2.BORDER_REFLECT)
@@ -60,7 +67,8 @@ def _mix(rng: Generator, share: Floats) -> Pixels:
     first, second = random_colour(rng), random_colour(rng)
     if rng.random() < 0.5:
         second = first * rng.uniform(0.3, 0.85)
-    return cv2.convertScaleAbs(first + share.clip(0, 1)[..., None] * (second - first))
+    mixed: Floats = first + share.clip(0, 1)[..., None] * (second - first)
+    return cv2.convertScaleAbs(mixed)
 
 
 def _plain(rng: Generator) -> Pixels:
@@ -88,8 +96,8 @@ def _scattered(rng: Generator) -> Pixels:
     """Overlapping discs and boxes of all sizes, whose statistics are near those of photos."""
     palette = [random_colour(rng) for _ in range(rng.integers(2, 6))]
     texture = _plain(rng)
-    for x, y, scale, shade, pick in rng.random((rng.integers(6, 90), 5)).tolist():
-        colour = (palette[int(pick * len(palette))] * (0.6 + 0.6 * shade)).tolist()
+    for x, y, scale, shade, choice in rng.random((rng.integers(6, 90), 5)).tolist():
+        colour = (palette[int(choice * len(palette))] * (0.6 + 0.6 * shade)).tolist()
         left, top, radius = int(x * TEXTURE_SIZE), int(y * TEXTURE_SIZE), int(1.5 / (scale + 0.06))
         if len(palette) % 2:
             cv2.circle(texture, (left, top), radius, colour, -1, cv2.LINE_AA)

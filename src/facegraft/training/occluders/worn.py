@@ -44,7 +44,8 @@ def loose_hair(rng: Generator, example: Example) -> Pixels:
             hairs = (lock + drift[0] * (1 - _ALONG) + drift[1] * _ALONG)[:, : rng.integers(10, 13)]
             colour = (example.hair_colour + 4) * sheen * np.exp(rng.normal(0, 0.25))
             lines = list((hairs * 32).astype(np.int32))
-            cv2.polylines(layer, lines, False, [*colour.tolist(), 255], rng.integers(1, 3), shift=4)
+            thickness = int(rng.integers(1, 3))
+            cv2.polylines(layer, lines, False, [*colour.tolist(), 255], thickness, shift=4)
     return cv2.resize(layer, _SIZE, interpolation=cv2.INTER_AREA)
 
 
