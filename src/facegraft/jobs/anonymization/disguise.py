@@ -1,0 +1,124 @@
+"""Put a stranger in the place of a fitted face, and carry over as little of it as can be.
+
+A swap keeps more of its target than an anonymizer may: the landmarks' residual, the eyes, the
+teeth and the finest detail. So the old face is first wiped from the picture, and the new one is
+composed on what is left.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.layers import Layers, draw
+from facegraft.compositing.matte import soft_matte
+from facegraft.jobs.anonymization.eyeball import iris_offsets_mm
+from facegraft.jobs.anonymization.mouth import mouth_alone
+from facegraft.jobs.anonymization.regions import clear_of_hair, replaceable
+from facegraft.jobs.anonymization.stranger import Stranger
+from facegraft.media.picture import Picture
+from facegraft.method import AUTO
+from facegraft.model.appearance import PEDESTAL
+from facegraft.model.face import Expression, Identity, Scene
+from facegraft.model.landmarks import INNER_LIPS, LEFT_EYE, OUTER_LIPS, RIGHT_EYE
+from facegraft.model.mask import Mask, box_around, within
+from facegraft.model.segmentation import Segmentation
+from facegraft.pipeline.analyze import FACE_PARTS, Analysis
+from facegraft.pipeline.compose import compose
+from facegraft.pipeline.posing import pose_face
+from facegraft.rendering.rasteriser import rasterise
+
+# The rim of the face is not wiped, since the new face takes its colour from there.
+RIM_MM = (2.0, 7.0)
+GRAIN_MM = 0.4
+# A drawn face has edges that no lens would give.
+LEAST_BLUR_PX, BLUR_GAIN = 0.7, 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Disguise:
+    """A stranger with the pose, expression and gaze of `host`."""
+
+    host: Analysis
+    stranger: Stranger
+
+    def wipe(self, canvas: Pixels) -> None:
+        """Turn the face in `canvas` into blank skin with the picture's own amount of grain."""
+        geometry, pixels = self.host.geometry, self.host.picture.pixels
+        model, px_per_mm = geometry.model, geometry.pose.px_per_mm
+        region = model.region("face")
+        box = box_around(geometry.vertices_px[region > 0], 2, pixels.shape)
+        points = geometry.vertices_px - np.array([*box[:2], 0], np.float32)
+        fragments = rasterise(points, model.triangles, pixels[within(box)].shape[:2])
+        inside = (fragments.interpolate(region) > 0.95).astype(np.uint8)
+        depth_mm = cv2.distanceTransform(inside, cv2.DIST_L2, 3) / px_per_mm
+        share = np.clip((depth_mm - RIM_MM[0]) / (RIM_MM[1] - RIM_MM[0]), 0, 1)
+        share *= soft_matte(pixels, self._segmentation, FACE_PARTS, box)
+        share *= self._clear_of_hair.over(box) ** 4
+        top = np.iinfo(pixels.dtype).max
+        blank = fragments.interpolate(self.host.light.tone - np.float32(PEDESTAL)) * (top / 255)
+        rng = np.random.default_rng(self.stranger.skin_seed)
+        blank += _grain(pixels[within(box)], share > 0.9, px_per_mm, rng)[..., None]
+        alpha = cv2.convertScaleAbs(share, alpha=255)
+        draw(canvas, *box[:2], blank.clip(0, top).astype(pixels.dtype), alpha)
+
+    def layers(self, wiped: Picture) -> Layers:
+        host, stranger, segmentation = self.host, self.stranger, self._segmentation
+        px_per_mm = host.geometry.pose.px_per_mm
+        blur_mm = max(BLUR_GAIN * host.light.blur_mm, LEAST_BLUR_PX / px_per_mm)
+        mask = Mask.of_parts(segmentation, FACE_PARTS)
+        scene = Scene(
+            wiped, host.geometry, replace(host.light, blur_mm=blur_mm), mask, segmentation
+        )
+        expression = self._expression
+        assert expression.patches
+        face = pose_face(Identity(stranger.shape, expression.patches), expression, scene, AUTO)
+        irises_mm = iris_offsets_mm(host.landmarks, px_per_mm)
+        layers = compose(stranger.identity(face, irises_mm, expression.gaze), expression, scene)
+        hairline = cv2.convertScaleAbs(1 - self._clear_of_hair.over(layers.face.box), alpha=255)
+        return replace(layers, front=cv2.max(layers.front, hairline))
+
+    @cached_property
+    def _segmentation(self) -> Segmentation:
+        return replaceable(self.host)
+
+    @cached_property
+    def _clear_of_hair(self) -> Mask:
+        return clear_of_hair(self.host)
+
+    @property
+    def _expression(self) -> Expression:
+        """The model's own units. Of the residual, only how lids and lips part and the mouth bends."""
+        own, geometry = self.host.expression, self.host.geometry
+        assert own.patches is not None and own.residual_mm is not None
+        residual_mm = np.zeros_like(own.residual_mm)
+        upper, lower = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
+        parting_mm = (own.residual_mm[lower, 1] - own.residual_mm[upper, 1]) / 2
+        residual_mm[upper, 1], residual_mm[lower, 1] = -parting_mm, parting_mm
+        residual_mm[OUTER_LIPS, 1] = residual_mm[INNER_LIPS, 1]
+        x, y, _ = geometry.model.mean_landmarks_mm.T
+        line_mm = own.residual_mm[INNER_LIPS, 1].mean(axis=0)
+        bend_mm = np.interp(x, x[INNER_LIPS[0]], line_mm - line_mm.mean())
+        residual_mm[:, 1] += bend_mm * np.exp(-((x / 42) ** 4) - ((y - y[13]) / 18) ** 4)
+        # A copy, or `compose` would know the coefficients and trust the patches everywhere.
+        return replace(
+            own,
+            coefficients=own.coefficients.copy(),
+            residual_mm=residual_mm,
+            patches=mouth_alone(own.patches, geometry, self.stranger.tooth_size),
+        )
+
+
+def _grain(pixels: Pixels, where: Floats, px_per_mm: float, rng: np.random.Generator) -> Floats:
+    """Noise whose finest detail is as strong as the picture's, and has nothing else of it."""
+    if not where.any():
+        return np.zeros(where.shape, np.float32)
+    sigma_px = max(GRAIN_MM * px_per_mm, 0.7)
+    noise = cv2.GaussianBlur(rng.standard_normal(where.shape, np.float32), (0, 0), sigma_px * 0.7)
+    wanted, own = (
+        np.median(np.abs(image - cv2.GaussianBlur(image, (0, 0), sigma_px))[where][::3])
+        for image in (pixels[..., 1].astype(np.float32), noise)
+    )
+    return np.asarray(noise * (wanted / (own + 1e-6)), np.float32)
