@@ -1,6 +1,8 @@
 """The settings of the one pipeline, and the presets that the papers correspond to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from facegraft.errors import InputError
@@ -35,6 +37,8 @@ class Method:
     expression: Literal["target", "source"] = "target"
     region: Literal["face", "eyes"] = "face"
     skin: Literal["target", "source"] = "target"
+    model: Path | None = None
+    """A Basel Face Model's `.h5` file, in place of the bundled morphable model."""
 
 
 AUTO = Method()
@@ -59,6 +63,9 @@ BLANZ = Method(
 )
 PRESETS = {method.name: method for method in (AUTO, NIRKIN, BLANZ)}
 
+SURFACE_MASKS = ("fringe", "ears")
+"""The parts of the surface that a user may call covered in a source (Blanz et al. 2004, 5.2)."""
+
 # Nirkin et al. 2017, tables 2 and 3.
 ABLATIONS = (
     replace(NIRKIN, name="Generic", shape="generic", segment=False),
@@ -66,6 +73,15 @@ ABLATIONS = (
     replace(NIRKIN, name="Seg.", shape="generic"),
     replace(NIRKIN, name="Est. 3D + Seg."),
 )
+
+
+def surface_masks(names: Iterable[str]) -> tuple[str, ...]:
+    """The names, checked. A single one may be given bare."""
+    chosen = (names,) if isinstance(names, str) else tuple(names)
+    for name in chosen:
+        if name not in SURFACE_MASKS:
+            raise InputError(f"no surface mask is called {name!r}: use {', '.join(SURFACE_MASKS)}")
+    return chosen
 
 
 def as_method(method: Method | str) -> Method:

@@ -7,6 +7,7 @@ from facegraft.media.picture import Picture
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask
+from facegraft.model.phong import Phong
 from facegraft.model.segmentation import Segmentation
 
 
@@ -42,6 +43,8 @@ class Identity:
     texture: Texture
     synthetic: bool = False
     """Sampled from the model, and so nobody's."""
+    residual_mm: Floats | None = None
+    """(468, 3): what the landmarks have at rest that the model's shapes cannot give."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,3 +69,7 @@ class Scene:
     """Where that face is not covered."""
     segmentation: Segmentation | None = None
     """What `mask` came from, if not from the user."""
+    hair: Mask | None = None
+    """The hair in front of the face, if the user drew it."""
+    phong: Phong | None = None
+    """What `light` came from, if it was fitted by synthesis."""

@@ -1,6 +1,7 @@
 """Split a photo into who is in it and how it was taken."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -14,16 +15,18 @@ from facegraft.fitting.texture import extract_texture, measure_gaze, sure_part
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
-from facegraft.method import AUTO, Method, as_method
+from facegraft.method import AUTO, Method, as_method, surface_masks
 from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask, box_around, within
 from facegraft.model.morphable import MorphableModel
+from facegraft.model.phong import Phong
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.segmenter import segment
+from facegraft.pipeline.masking import hairless, without, without_parts
 
 Face = TypeVar("Face")
 
@@ -41,6 +44,8 @@ class Analysis:
     method: Method = AUTO
     own_mask: Mask | None = field(default=None, repr=False)
     own_light: Light | None = field(default=None, repr=False)
+    hair: Mask | None = field(default=None, repr=False)
+    covered: tuple[str, ...] = ()
 
     @cached_property
     def mask(self) -> Mask:
@@ -48,7 +53,7 @@ class Analysis:
         if self.own_mask:
             return self.own_mask
         if self.segmentation:
-            return Mask.of_parts(self.segmentation, FACE_PARTS)
+            return self._shown(FACE_PARTS)
         return _whole(self.picture)
 
     @cached_property
@@ -57,6 +62,8 @@ class Analysis:
             return self.own_light
         if self.method.light == "none":
             return even_light()
+        if self._phong_light:
+            return self._phong_light[0]
         return fit_light(self.picture.pixels, self.geometry, self._confidence)
 
     @cached_property
@@ -74,11 +81,30 @@ class Analysis:
     @cached_property
     def scene(self) -> Scene:
         segmentation = None if self.own_mask else self.segmentation
-        return Scene(self.picture, self.geometry, self.light, self.mask, segmentation)
+        phong = self._phong_light[1] if self._phong_light else None
+        return Scene(
+            self.picture, self.geometry, self.light, self.mask, segmentation, self.hair, phong
+        )
+
+    @cached_property
+    def _phong_light(self) -> tuple[Light, Phong] | None:
+        if self.own_light or self.method.light != "phong":
+            return None
+        from facegraft.fitting.synthesis.lighting import fit_phong_light
+
+        return fit_phong_light(self.picture, self.geometry, self._confidence)
+
+    def _shown(self, parts: Iterable[Part]) -> Mask:
+        assert self.segmentation
+        mask = Mask.of_parts(self.segmentation, parts)
+        return without(mask, self.hair) if self.hair else mask
 
     @cached_property
     def _confidence(self) -> Mask:
-        return sure_part(self.mask, self.geometry.pose.px_per_mm)
+        with_ears = self.method.surface == "head" and self.segmentation and not self.own_mask
+        mask = self._shown((*FACE_PARTS, Part.SKIN)) if with_ears else self.mask
+        mask = without_parts(mask, self.geometry, self.covered)
+        return sure_part(mask, self.geometry.pose.px_per_mm)
 
     @cached_property
     def _gaze(self) -> Floats:
@@ -97,6 +123,8 @@ def analyze(
     face: int | Landmarks | None = None,
     method: Method | str = AUTO,
     mask: PictureLike | None = None,
+    hair_mask: PictureLike | None = None,
+    covered: Iterable[str] = (),
     model: MorphableModel | None = None,
     geometry: Geometry | None = None,
     segmentation: Segmentation | None = None,
@@ -105,16 +133,41 @@ def analyze(
     """Locate a face, fit its geometry, segment it, fit its light and take its texture.
 
     `face` is a number from 1, left to right, and by default the main face. `mask` is white where
-    the face is uncovered. A stage whose result is given is not run.
+    the face is uncovered, and `hair_mask` where hair lies in front of it. No texture is taken from
+    the `covered` parts, "fringe" and "ears". A stage whose result is given is not run.
     """
     picture, method = load_picture(picture), as_method(method)
     drawn = None if mask is None else load_mask(mask, shape=picture.pixels.shape[:2])
     landmarks = face if isinstance(face, Landmarks) else locate(picture, face)
+    synthesise = method.synthesis and geometry is None
     geometry = geometry or fit_geometry(landmarks, method=method, model=model)
     if segmentation is None and method.segment and drawn is None:
         segmentation = segment(picture.pixels, landmarks)
     own_mask = None if drawn is None else _around_head(drawn, geometry)
-    return Analysis(picture, landmarks, geometry, segmentation, method, own_mask, light)
+    hair = None
+    if hair_mask is not None:
+        hair = _around_head(load_mask(hair_mask, shape=picture.pixels.shape[:2]), geometry)
+        own_mask = own_mask and without(own_mask, hair)
+        segmentation = segmentation and hairless(segmentation, geometry)
+    covered = surface_masks(covered)
+    analysis = Analysis(
+        picture, landmarks, geometry, segmentation, method, own_mask, light, hair, covered
+    )
+    return _synthesised(analysis) if synthesise else analysis
+
+
+def _synthesised(start: Analysis) -> Analysis:
+    from facegraft.fitting.synthesis.pinning import pin_openings
+    from facegraft.fitting.synthesis.solver import fit_by_synthesis
+
+    # Without its hair, the segmentation no longer tells an occluded edge from a contour.
+    outline = None if start.hair else start.segmentation
+    geometry = fit_by_synthesis(
+        start.picture, start.landmarks, start.geometry, start._confidence, outline
+    ).geometry
+    return replace(
+        start, geometry=pin_openings(geometry, start.landmarks) if start.method.pin else geometry
+    )
 
 
 def locate(picture: Picture, number: int | None = None) -> Landmarks:

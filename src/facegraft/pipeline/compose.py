@@ -7,7 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from facegraft.arrays import Floats, Indices, Pixels
+from facegraft.arrays import Indices, Pixels
 from facegraft.compositing.blending import feather, finish, seam_field
 from facegraft.compositing.layers import Layer, Layers
 from facegraft.compositing.matte import soft_matte
@@ -20,13 +20,14 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.pipeline.analyze import FACE_PARTS
 from facegraft.pipeline.coats import choose_coats
 from facegraft.pipeline.posing import pose_face
+from facegraft.pipeline.relighting import new_tone
 from facegraft.rendering.painting import paint
 from facegraft.rendering.rasteriser import rasterise
 
-FEATHER_MM = 3.0
+FEATHER_MM = 2.5
 SEAM_CELL_MM = 5.0
 # A relit face is nearly right already, so the correction from its edge need not reach far.
-SEAM_REACH_MM = 14.0
+SEAM_REACH_MM = 7.0
 
 
 def compose(
@@ -37,6 +38,10 @@ def compose(
     if method.region == "eyes":
         method = replace(method, shape="target", background="keep")
     new = pose_face(identity, expression, scene, method)
+    if method.background == "reflect":
+        from facegraft.pipeline.three_layers import compose_three_layers
+
+        return compose_three_layers(identity, expression, scene, new, method)
     pixels, px_per_mm = scene.picture.pixels, new.pose.px_per_mm
     face = _render(identity, expression, scene, new, method)
     under, visible, background = pixels[within(face.box)], _visible(scene, face.box), None
@@ -58,17 +63,10 @@ def _render(
     left, top, right, bottom = box
     points = new.vertices_px - np.array([left, top, 0], np.float32)
     fragments = rasterise(points, triangles, (bottom - top, right - left))
-    tone = scene.light.tone
-    if method.skin == "source":
-        tone = tone * _complexion_gain(identity, scene)
+    tone = new_tone(identity, scene, new, method)
     coats = choose_coats(identity, expression, scene, new, tone, method)
     opacity = new.model.region(region)
     return Layer(box, *paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype))
-
-
-def _complexion_gain(identity: Identity, scene: Scene) -> Floats:
-    gain = identity.texture.light.complexion / scene.light.complexion
-    return np.asarray(gain[1] + scene.light.colourfulness * (gain - gain[1]), np.float32)
 
 
 def _visible(scene: Scene, box: Box) -> Pixels:
@@ -76,6 +74,8 @@ def _visible(scene: Scene, box: Box) -> Pixels:
         matte = scene.mask.over(box)
     else:
         matte = soft_matte(scene.picture.pixels, scene.segmentation, FACE_PARTS, box)
+    if scene.hair:
+        matte = np.minimum(matte, 1 - scene.hair.over(box))
     return cv2.convertScaleAbs(matte, alpha=255)
 
 

@@ -1,0 +1,120 @@
+"""The face layer of Blanz et al. 2004, section 5.2: with ears, forehead and upper neck."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.blending import feather
+from facegraft.compositing.hair import ramp
+from facegraft.compositing.layers import Layer
+from facegraft.fitting.view import facing
+from facegraft.method import Method
+from facegraft.model.face import Expression, Identity, Scene, Texture
+from facegraft.model.geometry import Geometry
+from facegraft.model.mask import Box, Mask
+from facegraft.model.morphable import MorphableModel
+from facegraft.pipeline.coats import choose_coats
+from facegraft.rendering.painting import paint
+from facegraft.rendering.rasteriser import rasterise
+from facegraft.rendering.surface import smooth_over_mesh
+
+# The new shape gives way to the old one over these ranges: back toward the ears, up toward the
+# hair and down the neck. All three stay the target's, and must still be attached.
+EAR_JOIN_MM, HAIR_JOIN_MM, NECK_JOIN_MM = (62, 30), (-80, -40), (135, 110)
+# Only the upper neck is drawn, since the model's neck does not bend.
+NECK_FADE_MM = (32, 12)
+# An ear is exchanged only if both photos show this much of it, from within this angle.
+EAR_SEEN, EAR_TURN_DEG = 0.85, 12.0
+# The mesh is drawn this finely at least, and averaged down.
+FINE_PX_PER_MM, MOST_SUPERSAMPLING = 4.0, 3
+EDGE_MM = 0.3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JoinedGeometry(Geometry):
+    """A new face whose ears, scalp and neck lie where the old one's do."""
+
+    old: Geometry
+
+    @cached_property
+    def vertices_mm(self) -> Floats:
+        own = self.model.vertices(self.shape, self.expression, self.residual_mm)
+        old = self.old.vertices_mm
+        return np.asarray(old + freedom(self.model)[:, None] * (own - old))
+
+
+def joined(new: Geometry, old: Geometry) -> Geometry:
+    return JoinedGeometry(new.model, new.pose, new.shape, new.expression, new.residual_mm, old=old)
+
+
+@lru_cache(maxsize=4)
+def freedom(model: MorphableModel) -> Floats:
+    """(vertices,): 1 where the new face has its own shape, and 0 where it has the old one's."""
+    _, y, z = model.mean_mm.T
+    free = ramp(z, *EAR_JOIN_MM) * ramp(y, *HAIR_JOIN_MM) * ramp(y, *NECK_JOIN_MM)
+    return np.asarray(free * free * (3 - 2 * free))
+
+
+def surface_opacity(texture: Texture, new: Geometry, skin: Mask, method: Method) -> Floats:
+    """(vertices,): the mask on the surface. `skin` is where the scene shows face, ears and neck."""
+    model = new.model
+    if method.surface == "face":
+        return model.region("face")
+    ears, opacity = model.region("ears"), _head_without_ears(model)
+    if abs(texture.yaw_deg - new.pose.yaw_deg) > EAR_TURN_DEG:
+        return opacity
+    shown = np.minimum(texture.confidence.at(texture.coords_px), skin.at(new.vertices_px))
+    for side in (model.mean_mm[:, 0] < 0, model.mean_mm[:, 0] > 0):
+        weights = ears * side * facing(new)
+        if weights @ shown > EAR_SEEN * weights.sum() + 1:
+            opacity = np.maximum(opacity, ears * side)
+    return opacity
+
+
+def render_head(
+    identity: Identity,
+    expression: Expression,
+    scene: Scene,
+    new: Geometry,
+    tone: Floats,
+    opacity: Floats,
+    box: Box,
+    method: Method,
+) -> Layer:
+    """Anti-aliased at every occluding contour, the inner ones too."""
+    model, px_per_mm = new.model, new.pose.px_per_mm
+    factor = int(np.clip(round(FINE_PX_PER_MM / px_per_mm), 1, MOST_SUPERSAMPLING))
+    left, top, right, bottom = box
+    points = new.vertices_px.copy()
+    points[:, :2] = (points[:, :2] - (left - 0.5, top - 0.5)) * factor - 0.5
+    size = (bottom - top) * factor, (right - left) * factor
+    coats = choose_coats(identity, expression, scene, new, tone, method)
+    if method.complete:
+        # Beyond the face, the target's own skin is a better filling than the model's.
+        coats[-1] = replace(coats[-1], weight=coats[-1].weight * model.region("face"))
+    fragments = rasterise(points, model.triangles, size)
+    colours, alpha = paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype)
+    if factor == 1:
+        return Layer(box, colours, feather(alpha, EDGE_MM * px_per_mm))
+    return Layer(box, *_averaged(colours, alpha, (right - left, bottom - top)))
+
+
+@lru_cache(maxsize=4)
+def _head_without_ears(model: MorphableModel) -> Floats:
+    face = model.region("face")
+    apart = model.mean_mm[:, None] - model.mean_mm[None, np.flatnonzero(face > 0.9)[::4]]
+    from_face_mm = np.sqrt(np.einsum("ijk,ijk->ij", apart, apart).min(axis=1))
+    by_ears = ramp(smooth_over_mesh(model.region("ears"), model.triangles, rounds=3), 0, 0.3)
+    beyond = model.region("head") * ramp(from_face_mm, *NECK_FADE_MM) * (1 - by_ears)
+    return np.asarray(np.maximum(face, beyond))
+
+
+def _averaged(colours: Pixels, alpha: Pixels, size: tuple[int, int]) -> tuple[Pixels, Pixels]:
+    weights = alpha.astype(np.float32)
+    total = cv2.resize(colours * weights[..., None], size, interpolation=cv2.INTER_AREA)
+    cover = cv2.resize(weights, size, interpolation=cv2.INTER_AREA)
+    total /= np.maximum(cover, 1e-3)[..., None]
+    return np.rint(total).astype(colours.dtype), np.rint(cover).astype(np.uint8)

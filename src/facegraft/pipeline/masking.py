@@ -1,0 +1,50 @@
+"""What the user says is covered: hair drawn on the picture, and named parts of the surface."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Floats
+from facegraft.model.geometry import Geometry
+from facegraft.model.mask import Mask
+from facegraft.model.segmentation import Part, Segmentation
+from facegraft.rendering.rasteriser import rasterise
+
+# A real ear is often larger than the model's.
+MARGIN_MM = 2.0
+
+
+def without(mask: Mask, other: Mask) -> Mask:
+    """`mask`, less wherever `other` is."""
+    height, width = mask.values.shape
+    cover = other.moved(cv2.invertAffineTransform(mask.from_picture)).over((0, 0, width, height))
+    return Mask(np.minimum(mask.values, 1 - cover), mask.from_picture)
+
+
+def without_parts(mask: Mask, geometry: Geometry, names: Iterable[str]) -> Mask:
+    """`mask`, less the named surface masks as the photo shows them (Blanz et al. 2004, 5.2)."""
+    for name in names:
+        cover = _drawn(geometry, geometry.model.region(name), mask.from_picture, mask.values.shape)
+        cells_per_mm = geometry.pose.px_per_mm * float(np.hypot(*mask.from_picture[0, :2]))
+        side = 2 * round(MARGIN_MM * cells_per_mm) + 1
+        cover = cv2.dilate(cover, np.ones((side, side), np.uint8))
+        mask = Mask(mask.values * (1 - cover), mask.from_picture)
+    return mask
+
+
+def hairless(segmentation: Segmentation, geometry: Geometry) -> Segmentation:
+    """What was taken for hair is face within the face, and background beyond it."""
+    probabilities, face = segmentation.probabilities.copy(), geometry.model.region("face")
+    inside = _drawn(geometry, face, segmentation.crop_from_picture, probabilities.shape[:2])
+    probabilities[..., Part.FACE] += inside * probabilities[..., Part.HAIR]
+    probabilities[..., Part.OTHER] += (1 - inside) * probabilities[..., Part.HAIR]
+    probabilities[..., Part.HAIR] = 0
+    return replace(segmentation, probabilities=probabilities)
+
+
+def _drawn(geometry: Geometry, weights: Floats, to_cells: Floats, shape: tuple[int, ...]) -> Floats:
+    points = geometry.vertices_px.copy()
+    points[:, :2] = points[:, :2] @ to_cells[:, :2].T + to_cells[:, 2]
+    return rasterise(points, geometry.model.triangles, (shape[0], shape[1])).interpolate(weights)
