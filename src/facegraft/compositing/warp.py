@@ -61,7 +61,7 @@ def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:
     seen = np.minimum(facing(old)[anchors] * 4 + 0.1, 1)
     moves_px = (old_px - new_px) * (1 - model.region("fringe")[anchors, None])
     pulls, weights = _splat(cells, moves_px, seen, rows, columns)
-    field = membrane(pulls, weights)
+    field = cv2.GaussianBlur(membrane(pulls, weights), (3, 3), 0)
     covered = (1 - _not_an_object(scene).at(old_px) > 0.5) & (facing(old)[anchors] > 0.45)
     blocked = _splat(cells, moves_px, covered.astype(np.float32), rows, columns, False)[1] > 0.3
     side = 2 * OCCLUDER_REACH_CELLS + 1

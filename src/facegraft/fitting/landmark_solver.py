@@ -21,7 +21,8 @@ MOTION_COUNT = 7
 # The network's depth is a guess, where x and y are seen.
 DEPTH_WEIGHT = 0.3
 HIDDEN_WEIGHT = 0.15
-EXPRESSION_SPREAD = 0.25
+# Small, or the units would explain thick lips and narrow eyes, which belong to the person.
+EXPRESSION_SPREAD = 0.07
 SWEEPS = 25
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Indices, Pixels
 from facegraft.fitting.sharpness import blur_px
-from facegraft.fitting.view import facing
+from facegraft.fitting.view import facing, view_cosines
 from facegraft.model.appearance import LUMA, PEDESTAL, default_appearance
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
@@ -19,9 +19,14 @@ from facegraft.perception.crops import Square, crop
 
 PROBE_CROP_PX = 64
 PROBE_CROP_MM = 270.0
-# How far one probe strays from the model, in log level. Hue is read through the same components,
-# so its larger figure keeps its field broad.
-LUMA_SCATTER, HUE_SCATTER = 0.1, 0.5
+# Ridge penalties, in log level. Light takes the broad part of the fit: a smaller LUMA_RIDGE follows
+# the target's light more closely, and carries more of its features along. Pigment takes the rest.
+LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 1.1, 1.0, 0.15
+# Light tends to come from near the camera, so skin darkens as it turns away: by this much in log
+# level at the rim, give or take this much.
+RIM_DARKENING, RIM_SPREAD = 0.3, 0.25
+# The components that are broad shading, and not the relief of the features.
+BROAD_COUNT = 3
 # The spread of hue over a face in a colour photo is above this.
 FULL_COLOUR_SPREAD = 0.02
 # From mean skin toward darker skin, in log level, and the share of that which is not exposure.
@@ -33,25 +38,40 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     appearance = default_appearance()
     logs, weights = read_probes(pixels, geometry, mask, appearance.probes)
     offsets = logs - appearance.probe_log
-    basis = _probe_basis()
+    turned = view_cosines(geometry) - 1
+    basis = np.concatenate([_probe_basis(), RIM_SPREAD * turned[None, appearance.probes]])
     weighed = basis * weights
     gram, pull = weighed @ basis.T, weighed @ offsets
     identity = np.eye(len(gram), dtype=np.float32)
-    luma = np.linalg.solve(gram + LUMA_SCATTER**2 * identity, pull @ LUMA)
-    hue = np.linalg.solve(gram + HUE_SCATTER**2 * identity, pull - (pull @ LUMA)[:, None])
+    luma, close = (
+        np.linalg.solve(gram + ridge**2 * identity, pull @ LUMA)
+        for ridge in (LUMA_RIDGE, CLOSE_RIDGE)
+    )
+    hue = np.linalg.solve(gram + HUE_RIDGE**2 * identity, pull - (pull @ LUMA)[:, None])
 
     count = len(appearance.light_basis)
-    colourfulness = _colourfulness(logs, weights)
-    log_shading = appearance.light_basis.T @ (luma[:count, None] + hue[:count])
+    log_pigment = close[count:-1] @ appearance.pigment_basis
+    log_pigment += (close - luma)[:count] @ appearance.light_basis
+    # The forehead has no features, so all that varies there is light, or the shadow of hair.
+    on_forehead = log_pigment * geometry.model.region("fringe") ** 2
+    broad = luma[:, None] + hue
+    log_shading = appearance.light_basis.T @ broad[:count] + on_forehead[:, None]
+    log_shading += np.outer(turned, RIM_DARKENING + RIM_SPREAD * broad[-1])
     shading = np.exp(log_shading, out=log_shading) * (appearance.skin + np.float32(PEDESTAL))
+
+    hue_spread = _hue_spread(logs, weights)
+    colourfulness = min(max(2 * hue_spread / FULL_COLOUR_SPREAD - 1, 0.0), 1.0)
     if colourfulness < 1:
         shading += (1 - colourfulness) * (_toned(shading, logs, weights) - shading)
     darkness = float(weights @ offsets @ LUMA) / (float(weights.sum()) + 1)
+    relief = logs @ LUMA - luma[:BROAD_COUNT] @ basis[:BROAD_COUNT]
     return Light(
         shading=np.clip(shading - np.float32(PEDESTAL), 0, 255),
-        pigment=np.exp(luma[count:] @ appearance.pigment_basis),
+        pigment=np.exp(log_pigment - on_forehead + appearance.usual_pigment),
         complexion=np.exp(COMPLEXION_SHARE * darkness * MELANIN),
         colourfulness=colourfulness,
+        hue_spread=hue_spread,
+        contrast=_contrast(relief, weights),
         blur_mm=blur_px(pixels, geometry) / geometry.pose.px_per_mm,
     )
 
@@ -66,7 +86,8 @@ def read_probes(
     small = crop(pixels, square, PROBE_CROP_PX, samples=4)
     colours = sample(small, square.to_crop(PROBE_CROP_PX), points_px)
     weights = np.minimum(facing(geometry)[probes] * 2, 1) * mask.at(points_px)
-    return np.log(colours + np.float32(PEDESTAL)), weights * weights
+    rim = RIM_DARKENING * (view_cosines(geometry)[probes, None] - 1)
+    return np.log(colours + np.float32(PEDESTAL)) - rim, weights * weights
 
 
 def even_light() -> Light:
@@ -84,15 +105,19 @@ def _probe_basis() -> Floats:
     return np.ascontiguousarray(basis[:, appearance.probes])
 
 
-def _colourfulness(logs: Floats, weights: Floats) -> float:
-    """From the part of redness that brightness does not explain: a toned print has none."""
+def _hue_spread(logs: Floats, weights: Floats) -> float:
+    """The part of redness that brightness does not explain: a toned print has none."""
     total = float(weights.sum())
     if total < 10:
-        return 1.0
+        return Light.hue_spread
     centred = logs[:, :2] - weights @ logs[:, :2] / total
     (red, both), (_, green) = ((centred.T * weights) @ centred / total).tolist()
-    spread = max(red - both * both / (green + 1e-6), 0) ** 0.5
-    return float(min(max(2 * spread / FULL_COLOUR_SPREAD - 1, 0), 1))
+    return float(max(red - both * both / (green + 1e-6), 0) ** 0.5)
+
+
+def _contrast(relief: Floats, weights: Floats) -> float:
+    total = float(weights.sum()) + 1
+    return float(weights @ np.abs(relief - weights @ relief / total) + Light.contrast) / total
 
 
 def _toned(shading: Floats, logs: Floats, weights: Floats) -> Floats:

@@ -22,6 +22,8 @@ AHEAD = np.array([0.47, 0.53], np.float32)
 MAP_SIDE_MM = 200.0
 # An occluder's rim and contact shadow reach this far past its mask.
 CLEARANCE_MM = 2.5
+# A fringe or a brim shades this much of the forehead below it.
+SHADOW_MM = 9.0
 
 
 def extract_texture(
@@ -34,13 +36,23 @@ def extract_texture(
         pixels=to_uint8(picture.pixels[within(box)]).copy(),
         coords_px=vertices_px - np.array(box[:2], np.float32),
         px_per_mm=geometry.pose.px_per_mm,
-        facing=facing(geometry),
+        facing=facing(geometry) * _out_of_shadow(geometry, confidence),
         confidence=confidence.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]])),
         light=light,
         gaze=gaze,
         yaw_deg=geometry.pose.yaw_deg,
         icc_profile=picture.icc_profile,
     )
+
+
+def _out_of_shadow(geometry: Geometry, confidence: Mask) -> Floats:
+    pose, fringe = geometry.pose, geometry.model.region("fringe")
+    forehead = np.flatnonzero(fringe)
+    up_px = -pose.rotation[:2, 1] * SHADOW_MM * pose.px_per_mm
+    lit = np.ones_like(fringe)
+    above = confidence.at(geometry.vertices_px[forehead, :2] + up_px)
+    lit[forehead] -= fringe[forehead] * (1 - above)
+    return lit
 
 
 def flat_texture(model: MorphableModel, albedo: Floats | None = None) -> Texture:

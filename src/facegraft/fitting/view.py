@@ -19,11 +19,15 @@ def facing(geometry: Geometry) -> Floats:
     Taken on the mean head, which is near enough for weights and is worked out once for each view.
     """
     model, pose = geometry.model, geometry.pose
-    cosine = broad_normals(model) @ -pose.rotation[2].astype(np.float32)
     view = (
         round(angle / VIEW_STEP_DEG) * VIEW_STEP_DEG for angle in (pose.yaw_deg, pose.pitch_deg)
     )
-    return np.asarray(np.maximum(cosine, 0) * _unhidden(model, *view))
+    return np.asarray(view_cosines(geometry) * _unhidden(model, *view))
+
+
+def view_cosines(geometry: Geometry) -> Floats:
+    toward_camera = -geometry.pose.rotation[2].astype(np.float32)
+    return np.asarray(np.maximum(broad_normals(geometry.model) @ toward_camera, 0))
 
 
 @lru_cache(maxsize=4)

@@ -28,6 +28,8 @@ class Appearance:
     """The vertices at which a photo's colour is read."""
     probe_log: Floats
     """(probes, 3): what they read on average."""
+    usual_pigment: Floats
+    """(vertices,): the log of how an average photo differs from `albedo`."""
     light_basis: Floats
     """(k, vertices): how shading varies between photos of one person. The first is constant."""
     pigment_basis: Floats

@@ -16,6 +16,7 @@ from facegraft.method import Method
 from facegraft.model.appearance import LUMA
 from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
+from facegraft.model.light import Light
 from facegraft.model.mask import Mask
 from facegraft.model.morphable import MorphableModel
 from facegraft.pipeline.eyes import aimed_coords, eye_tones, usable_eyes
@@ -28,6 +29,9 @@ STRETCH_FADE = (2.5, 6.0)
 # whole: mixing the two point by point shows both.
 MIRROR_TURN_DEG = (14.0, 30.0)
 MIDLINE_MM = 6.0
+CONTRAST_RANGE = (0.75, 1.4)
+# A source may vary this much more in hue than the scene does.
+HUE_TOLERANCE = 1.15
 
 
 def choose_coats(
@@ -47,12 +51,20 @@ def choose_coats(
         ]
 
     shown = np.maximum(facing(new), 0.15)
-    chroma = _chroma(texture, scene)
+    chroma = _chroma(texture.light, scene.light)
     old_tone = eye_tones(model, texture.light.tone, tone)
-    own, twin = (
-        _coat(texture, model, expression, old_tone, chroma, shown, mirrored=False),
-        _coat(texture, model, expression, old_tone, chroma, shown, mirrored=True),
+    contrast = _contrast(texture, scene) if method.match_detail else 1.0
+    plain = Coat(
+        texture.pixels,
+        texture.confidence,
+        texture.coords_px,
+        texture.facing,
+        old_tone,
+        chroma,
+        contrast,
     )
+    own = _aimed(plain, model, texture.gaze, expression, shown)
+    twin = _aimed(_mirrored(plain, model), model, 1 - texture.gaze[::-1], expression, shown)
     preferred = own.weight * _near_half(model, texture.yaw_deg, new.pose.yaw_deg)
     mean = _mean_face(model)
     mean_tone = mean.light.tone / texture.light.pigment[:, None]
@@ -64,26 +76,27 @@ def choose_coats(
     return [patches, replace(own, weight=preferred), twin, own, filling]
 
 
-def _coat(
-    texture: Texture,
-    model: MorphableModel,
-    expression: Expression,
-    tone: Floats,
-    chroma: float,
-    shown: Floats,
-    *,
-    mirrored: bool,
+def _mirrored(coat: Coat, model: MorphableModel) -> Coat:
+    coords_px, weight, tone = (
+        each.take(model.mirror, axis=0) for each in (coat.coords_px, coat.weight, coat.tone)
+    )
+    return replace(coat, coords_px=coords_px, weight=weight, tone=tone)
+
+
+def _aimed(
+    coat: Coat, model: MorphableModel, gaze: Floats, expression: Expression, shown: Floats
 ) -> Coat:
-    coords_px, seen, gaze = texture.coords_px, texture.facing, texture.gaze
-    if mirrored:
-        coords_px, seen, tone = (
-            each.take(model.mirror, axis=0) for each in (coords_px, seen, tone)
-        )
-        gaze = 1 - gaze[::-1]
+    """The coat with the expression's gaze, fading where the new view would stretch it."""
     start, end = (1 / stretch for stretch in STRETCH_FADE)
-    weight = np.clip((seen / shown - end) / (start - end), 0, 1)
-    coords_px = aimed_coords(model, coords_px, gaze, expression.gaze)
-    return Coat(texture.pixels, texture.confidence, coords_px, weight, tone, chroma)
+    weight = np.clip((coat.weight / shown - end) / (start - end), 0, 1)
+    coords_px = aimed_coords(model, coat.coords_px, gaze, expression.gaze)
+    return replace(coat, coords_px=coords_px, weight=weight)
+
+
+def _contrast(texture: Texture, scene: Scene) -> float:
+    """Halfway to the scene's, since part of a face's contrast is its own."""
+    low, high = CONTRAST_RANGE
+    return float(min(max((scene.light.contrast / texture.light.contrast) ** 0.5, low), high))
 
 
 def _near_half(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float) -> Floats | float:
@@ -96,13 +109,11 @@ def _near_half(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float)
     return np.asarray(1 - share * np.clip(model.mean_mm[:, 0] * float(side / MIDLINE_MM), 0, 1))
 
 
-def _chroma(texture: Texture, scene: Scene) -> float:
-    """Less of a dim source's hue is kept, since brightening it would raise its noise too."""
-    was, now = (
-        float(light.shading[::16].mean(axis=0) @ LUMA) + 20
-        for light in (texture.light, scene.light)
-    )
-    return min(texture.light.colourfulness, scene.light.colourfulness) * min(was / now, 1) ** 0.7
+def _chroma(was: Light, now: Light) -> float:
+    """Less of a dim or blotchy source's hue is kept, since relighting would raise its noise too."""
+    before, after = (float(light.shading[::16].mean(axis=0) @ LUMA) + 20 for light in (was, now))
+    even = HUE_TOLERANCE * now.hue_spread / (was.hue_spread + 1e-6)
+    return float(min(was.colourfulness, now.colourfulness) * min((before / after) ** 0.7, even, 1))
 
 
 def _patches(
@@ -112,8 +123,9 @@ def _patches(
     if patches is None:
         return replace(filling, weight=np.zeros_like(filling.weight))
     patches = prepared_for(patches, scene, match_blur=False)
-    own_eyes = 1 - usable_eyes(texture, new, expression.gaze)
-    weight = np.maximum(model.region("mouth"), own_eyes * model.region("lids"))
+    eyeballs, lids = usable_eyes(texture, new, expression.gaze)
+    weight = np.maximum(model.region("mouth"), (1 - lids) * model.region("lids"))
+    weight[model.eye_rims] = 1 - eyeballs
     # In its own scene a patch is right whatever covers it.
     own = expression.coefficients is scene.geometry.expression
     confidence = Mask.everywhere() if own else patches.confidence

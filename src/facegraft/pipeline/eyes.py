@@ -11,10 +11,11 @@ from facegraft.model.morphable import MorphableModel
 
 # As a share of the eye's width: the iris slides whole, and the white stretches.
 IRIS_RADIUS = 0.22
-# The source's eye gives way to the expression's own over these ranges: an iris that must be
-# stretched open by so much, or slid so far.
-OPENING_FADE = (1.45, 1.9)
-GAZE_FADE = (0.13, 0.2)
+# The source's eyes give way to the expression's own over these ranges: an iris that must be
+# stretched open by so much or slid so far, and lids that must open or shut by so much.
+IRIS_STRETCH_FADE = (1.7, 2.0)
+GAZE_FADE = (0.18, 0.22)
+LID_STRETCH_FADE = (0.3, 0.45, 2.3, 3.0)
 # The white of an eye follows the light but not the complexion, so it takes part of the change.
 WHITE_FOLLOWS_SKIN = 0.6
 
@@ -38,20 +39,23 @@ def eye_tones(model: MorphableModel, old: Floats, new: Floats) -> Floats:
     return tone
 
 
-def usable_eyes(texture: Texture, new: Geometry, gaze: Floats) -> float:
-    """From 0 to 1, whether the source's eyes can stand in: both, since two people's never match."""
+def usable_eyes(texture: Texture, new: Geometry, gaze: Floats) -> tuple[float, float]:
+    """From 0 to 1, whether the source's eyeballs and its lids can stand in.
+
+    One answer serves both eyes, since two people's never match.
+    """
     rims = new.model.eye_rims
     was_px = texture.coords_px[rims]
     now_mm = _opening(new.vertices_px[rims]) / new.pose.px_per_mm
-    stretch = now_mm / (_opening(was_px) / texture.px_per_mm + 0.3)
+    stretch = (now_mm.sum() + 1) / (_opening(was_px).sum() / texture.px_per_mm + 1)
     seen = texture.confidence.at(was_px.reshape(-1, 2)).reshape(2, -1).mean(axis=1)
-    return float(
-        min(
-            np.interp(stretch.mean(), OPENING_FADE, (1, 0)),
-            np.interp(abs((texture.gaze - gaze).mean()), GAZE_FADE, (1, 0)),
-            np.interp(seen.max(), (0.3, 0.6), (0, 1)),
-        )
+    lids = np.interp(stretch, LID_STRETCH_FADE, (0, 1, 1, 0))
+    eyeballs = min(
+        np.interp(stretch, IRIS_STRETCH_FADE, (1, 0)),
+        np.interp(abs((texture.gaze - gaze).mean()), GAZE_FADE, (1, 0)),
+        np.interp(seen.max(), (0.2, 0.4), (0, 1)),
     )
+    return float(min(eyeballs, lids)), float(lids)
 
 
 def _opening(rims: Floats) -> Floats:

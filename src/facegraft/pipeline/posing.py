@@ -14,16 +14,23 @@ from facegraft.model.morphable import MorphableModel
 
 _UPPER, _LOWER = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
 _IS_LID = np.arange(len(_UPPER)) < 2 * LEFT_EYE.shape[1]
+# A fit to one photo stops short of the person's true shape, and the rest stays in the expression's
+# residual. Going this much further from the expression's owner makes up for both.
+OVERSHOOT = 0.5
 
 
 def pose_face(identity: Identity, expression: Expression, scene: Scene, method: Method) -> Geometry:
     old = scene.geometry
-    shape = identity.shape if method.shape == "source" else old.shape
+    shape = old.shape
+    if method.shape == "source" and not np.array_equal(identity.shape, shape):
+        shape = identity.shape + OVERSHOOT * (identity.shape - expression.shape)
     if shape is old.shape and expression.coefficients is old.expression:
         return old
     residual_mm = expression.residual_mm
     if residual_mm is not None:
         residual_mm = residual_mm + _keep_openings(old.model, shape, expression)
+    if method.shape == "source" and identity.residual_mm is not None:
+        residual_mm = identity.residual_mm + (0 if residual_mm is None else residual_mm)
     return replace(old, shape=shape, expression=expression.coefficients, residual_mm=residual_mm)
 
 

@@ -14,7 +14,7 @@ from facegraft.model.face import Scene, Texture
 SAMPLED_AS_IT_IS = (0.7, 1.5)
 BILINEAR_VARIANCE_PX = 1 / 6
 # More than this raises noise and halos faster than detail.
-MOST_SHARPENING = 1.0
+MOST_SHARPENING = 0.8
 # Of the target's blur. A face that is a little sharper than the old one passes; a softer one shows.
 BLUR_SHARE = 0.85
 

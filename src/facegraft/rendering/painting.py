@@ -30,8 +30,8 @@ class Coat:
     """(vertices, 3): the level of `pixels`, on the pedestal, that becomes the new tone."""
     chroma: float = 1.0
     """How much of the texture's own variation in hue is kept."""
-    specular: bool = True
-    """Whether what is brighter than `tone` is a highlight, which a paler skin does not multiply."""
+    contrast: float = 1.0
+    """The factor on its variation in luma about `tone`."""
 
 
 def paint(
@@ -45,19 +45,18 @@ def paint(
     count = len(tone)
     attributes = np.empty((len(coats), count, 8), np.float32)
     drawn = np.empty((len(coats), len(fragments.triangles)), np.bool_)
-    settings = np.empty((len(coats), 7), np.float32)
+    settings = np.empty((len(coats), 8), np.float32)
     for index, coat in enumerate(coats):
         _pack(
             np.ascontiguousarray(coat.coords_px, np.float32),
             np.asarray(coat.weight, np.float32),
             np.ascontiguousarray(coat.tone, np.float32),
             tone,
-            coat.specular,
             fragments.triangles,
             attributes[index],
             drawn[index],
         )
-        settings[index, :6], settings[index, 6] = coat.confidence.from_picture.ravel(), coat.chroma
+        settings[index] = *coat.confidence.from_picture.flat, coat.chroma, coat.contrast
     size = fragments.triangle.shape
     colours, alpha = np.zeros((*size, 3), dtype), np.zeros(size, np.uint8)
     _paint(
@@ -91,7 +90,6 @@ def _pack(
     weight: Floats,
     old: Floats,
     new: Floats,
-    specular: bool,
     triangles: Indices,
     out: Floats,
     drawn: Indices,
@@ -104,8 +102,8 @@ def _pack(
             out[vertex, 3 + channel] = np.float32(1) / old[vertex, channel]
         # Above the tone, a brighter scene compresses as a screen blend does, so nothing clips.
         was, now = min(old[vertex, 1], white - 12), min(new[vertex, 1], white - 12)
-        slope = np.sqrt(min(now / was, (white - now) / (white - was)))
-        out[vertex, 6] = slope * was / now if specular else 1
+        slope = min(np.sqrt(now / was), ((white - now) / (white - was)) ** np.float32(0.75))
+        out[vertex, 6] = slope * was / now
     for index in range(len(triangles)):
         a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
         drawn[index] = weight[a] + weight[b] + weight[c] > 0
@@ -220,8 +218,11 @@ def _lay_coat(
         luma = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
         excess = max(luma - one, zero)
         slope = of_a * at[a, 6] + of_b * at[b, 6] + of_c * at[c, 6]
-        level = luma + (slope - one) * excess
-        chroma = settings[6] * (one + (min(slope, one) - one) * min(np.float32(4) * excess, one))
+        # Below the tone the curve bends, so that more contrast never passes black.
+        shade = one / (settings[7] - (settings[7] - one) * min(luma, one))
+        level = shade * (luma - excess) + min(settings[7], one) * slope * excess
+        highlight = min(np.float32(4) * excess, one)
+        chroma = settings[6] * shade * (one + (min(slope, one) - one) * highlight)
         row[x, 0] += weight * (level + chroma * (red - luma))
         row[x, 1] += weight * (level + chroma * (green - luma))
         row[x, 2] += weight * (level + chroma * (blue - luma))

@@ -9,7 +9,7 @@ from facegraft.arrays import Floats, Pixels
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.fitting.light import MELANIN
 from facegraft.fitting.texture import sure_part
-from facegraft.fitting.view import facing
+from facegraft.fitting.view import facing, view_cosines
 from facegraft.media.reading import load_picture
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.mask import Mask
@@ -24,7 +24,9 @@ MEAN_SIDE_PX = 512
 # Coarse and few, so that no sitter can be recovered from the model.
 BASIS_SIDE_PX, BASIS_COUNT = 128, 40
 # Added along the axis of skin tone, since few of the sitters are dark.
-EXTRA_TONE_SPREAD = 0.25
+EXTRA_TONE_SPREAD = 0.2
+# Found by regressing log level on the viewing angle, across the views of each sitter.
+STUDIO_RIM_DARKENING = 0.6
 
 
 def build_albedo(model: MorphableModel, photos: list[Photo]) -> tuple[Pixels, Floats]:
@@ -40,7 +42,7 @@ def build_albedo(model: MorphableModel, photos: list[Photo]) -> tuple[Pixels, Fl
     logs, trust = map(np.array, zip(*people, strict=True))
     pulls, weights = (logs * trust[..., None]).sum(axis=0), trust.sum(axis=0)
     # Where only a few sitters show skin, the mean would be theirs: continue the rest instead.
-    enough = np.clip(weights / 10 - 2, 0, 1)
+    enough = np.clip(weights / len(people) * 5 - 3, 0, 1)
     mean = pulls / np.maximum(weights, 1e-3)[..., None]
     mean += (1 - enough[..., None]) * (membrane(mean * enough[..., None], enough) - mean)
 
@@ -66,14 +68,16 @@ def _unwrap(model: MorphableModel, layout: Fragments, views: list[Photo]) -> tup
         pixels = load_picture(photo.path).pixels
         geometry = fit_geometry(photo.landmarks, model=model)
         skin = Mask.of_parts(segment(pixels, photo.landmarks), (Part.FACE, Part.SKIN))
-        clear = sure_part(skin, geometry.pose.px_per_mm).over((0, 0, *pixels.shape[1::-1]))
+        clear = sure_part(skin, 2 * geometry.pose.px_per_mm).over((0, 0, *pixels.shape[1::-1]))
         trust = facing(geometry) ** 2
         if abs(geometry.pose.yaw_deg) > 20:
             # The middle of the face is sharpest from the front alone.
             trust = trust * np.clip((np.abs(model.mean_mm[:, 0]) - 48) / 14, 0, 1)
         x, y = (layout.interpolate(geometry.vertices_px[:, axis]) for axis in range(2))
         weight = layout.interpolate(trust) * cv2.remap(clear, x, y, cv2.INTER_LINEAR)
-        pulls += weight[..., None] * np.log(cv2.remap(pixels, x, y, cv2.INTER_CUBIC) + PEDESTAL)
+        rim = STUDIO_RIM_DARKENING * layout.interpolate(view_cosines(geometry) - 1)
+        log = np.log(cv2.remap(pixels, x, y, cv2.INTER_CUBIC) + PEDESTAL) - rim[..., None]
+        pulls += weight[..., None] * log
         weights += weight
     pulls, weights = pulls + pulls[:, ::-1], weights + weights[:, ::-1]
     log = pulls / np.maximum(weights, 1e-6)[..., None]

@@ -23,6 +23,11 @@ class Photo:
         """Whether the face is known to be neutral and evenly lit."""
         return self.path.parent.name.startswith("neutral_")
 
+    @property
+    def in_the_wild(self) -> bool:
+        """Whether the light differs from one photo of the person to the next."""
+        return "lfw-parts" in self.path.parts[-4:]
+
 
 def find_photos(data: Path) -> list[Photo]:
     photos = []

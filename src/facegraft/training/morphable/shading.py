@@ -16,22 +16,24 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.model.segmentation import Part
 from facegraft.perception.segmenter import segment
 from facegraft.training.morphable.photos import Photo
-from facegraft.training.morphable.variation import split_variation
+from facegraft.training.morphable.variation import principal_components, split_variation
 
 PROBES_A_SIDE = 190
-RANK, LIGHT_COUNT, PIGMENT_COUNT = 90, 32, 23
+RANK, LIGHT_COUNT, PIGMENT_COUNT = 60, 30, 20
 # Overall level and hue are free: this is their prior spread in log level.
-LEVEL_SPREAD = 3.0
+LEVEL_SPREAD = 5.0
 PROBE_NOISE = 0.06
+# What is not symmetric holds little identity, so a fit may follow it this much more freely.
+ODD_EMPHASIS = 1.8
 
 
 def build_appearance(model: MorphableModel, albedo: Pixels, photos: list[Photo]) -> Appearance:
+    photos = [photo for photo in photos if photo.in_the_wild]
     probes = _choose_probes(model)
     readings = [_read(model, photo, probes) for photo in photos]
     logs, weights = map(np.array, zip(*readings, strict=True))
     twins = np.roll(np.arange(len(probes)), PROBES_A_SIDE)
     logs, weights = (np.concatenate([each, each[:, twins]]) for each in (logs, weights))
-    people = [photo.person + side for side in ("", " mirrored") for photo in photos]
 
     # The mean pattern, with each photo's own level taken out and the mean albedo's put in.
     pattern = np.zeros(logs.shape[1:])
@@ -56,18 +58,22 @@ def build_appearance(model: MorphableModel, albedo: Pixels, photos: list[Photo])
     filled = np.array(
         [_fill(among, *each) for each in zip(offsets[: len(photos)], weights, strict=False)]
     )
-    filled = np.concatenate([filled, filled[:, twins]])
-    pigment, light, _ = split_variation(
-        filled - filled.mean(axis=1, keepdims=True), people, rank=RANK
-    )
+    filled -= filled.mean(axis=1, keepdims=True)
+    # Faces are nearly symmetric, so what is not symmetric is light.
+    even, odd = (filled + filled[:, twins]) / 2, (filled - filled[:, twins]) / 2
+    pigment, light, _ = split_variation(even, [photo.person for photo in photos], rank=RANK)
+    light = principal_components(np.concatenate([light, odd * ODD_EMPHASIS / np.sqrt(len(odd))]).T)
     extend = np.linalg.solve(among + PROBE_NOISE**2 * np.eye(len(probes)), kernel.T)
+    broadly = np.linalg.solve(among + (3 * PROBE_NOISE) ** 2 * np.eye(len(probes)), kernel.T)
+    probe_log = pattern - pattern[plain].mean(axis=0) + np.log(skin + PEDESTAL)
     level = np.full((1, len(kernel)), LEVEL_SPREAD)
     return Appearance(
         albedo=albedo,
         skin=skin.astype(np.float32),
         tint=tint.astype(np.float32),
         probes=probes,
-        probe_log=(pattern - pattern[plain].mean(axis=0) + np.log(skin + PEDESTAL)).astype(
+        probe_log=probe_log.astype(np.float32),
+        usual_pigment=((probe_log - np.log(colours[probes] + PEDESTAL)) @ LUMA @ broadly).astype(
             np.float32
         ),
         light_basis=np.concatenate([level, light[:LIGHT_COUNT] @ extend]).astype(np.float32),

@@ -39,12 +39,12 @@ def split_variation(
     share = np.clip(share, 0.02, 0.98)
     directions = axes @ root @ turn
     return (
-        _components(directions * np.sqrt(1 - share)),
-        _components(directions * np.sqrt(share)),
+        principal_components(directions * np.sqrt(1 - share)),
+        principal_components(directions * np.sqrt(share)),
         leftover,
     )
 
 
-def _components(factor: Floats) -> Floats:
+def principal_components(factor: Floats) -> Floats:
     directions, spreads, _ = np.linalg.svd(factor, full_matrices=False)
     return np.asarray((directions * spreads).T)
