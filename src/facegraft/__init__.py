@@ -8,20 +8,27 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from facegraft.batch.augment import augment as augment
+    from facegraft.batch.frontalize import frontalize_many as frontalize_many
     from facegraft.batch.swaps import swap_many as swap_many
     from facegraft.batch.swaps import swap_pairs as swap_pairs
     from facegraft.errors import FacegraftError as FacegraftError
     from facegraft.errors import NoFaceError as NoFaceError
+    from facegraft.evaluation.frontal import evaluate_frontal as evaluate_frontal
     from facegraft.evaluation.lfw import evaluate_lfw as evaluate_lfw
     from facegraft.evaluation.masks import evaluate_masks as evaluate_masks
     from facegraft.evaluation.swaps import evaluate_swaps as evaluate_swaps
+    from facegraft.jobs.frontalize import frontalize as frontalize
     from facegraft.jobs.matching import match_face as match_face
     from facegraft.jobs.matching import person_in as person_in
+    from facegraft.jobs.reconstruct import reconstruct as reconstruct
+    from facegraft.jobs.reconstruct import render_head as render_head
     from facegraft.jobs.swap import replace_faces as replace_faces
     from facegraft.jobs.swap import swap as swap
     from facegraft.jobs.swap_files import Replacement as Replacement
     from facegraft.jobs.swap_files import SwapSettings as SwapSettings
     from facegraft.jobs.swap_files import swap_file as swap_file
+    from facegraft.jobs.try_on import add_hairstyle as add_hairstyle
+    from facegraft.jobs.try_on import try_on as try_on
     from facegraft.media.picture import Picture as Picture
     from facegraft.media.reading import load_picture as load_picture
     from facegraft.media.samples import sample_paths as sample_paths
@@ -33,17 +40,29 @@ if TYPE_CHECKING:
     from facegraft.pipeline.analyze import analyze as analyze
     from facegraft.pipeline.compose import compose as compose
     from facegraft.pipeline.flatten import flatten as flatten
+    from facegraft.pipeline.layer_pictures import layer_pictures as layer_pictures
+    from facegraft.storage.face_file import load_face as load_face
+    from facegraft.storage.face_file import save_face as save_face
+    from facegraft.storage.hairstyles import list_hairstyles as list_hairstyles
+    from facegraft.storage.hairstyles import load_hairstyle as load_hairstyle
+    from facegraft.storage.hairstyles import remove_hairstyle as remove_hairstyle
+    from facegraft.storage.mesh_file import save_mesh as save_mesh
 else:
     _EXPORTS = {
         "batch.augment": ["augment"],
+        "batch.frontalize": ["frontalize_many"],
         "batch.swaps": ["swap_many", "swap_pairs"],
         "errors": ["FacegraftError", "NoFaceError"],
+        "evaluation.frontal": ["evaluate_frontal"],
         "evaluation.lfw": ["evaluate_lfw"],
         "evaluation.masks": ["evaluate_masks"],
         "evaluation.swaps": ["evaluate_swaps"],
+        "jobs.frontalize": ["frontalize"],
         "jobs.matching": ["match_face", "person_in"],
+        "jobs.reconstruct": ["reconstruct", "render_head"],
         "jobs.swap": ["replace_faces", "swap"],
         "jobs.swap_files": ["Replacement", "SwapSettings", "swap_file"],
+        "jobs.try_on": ["add_hairstyle", "try_on"],
         "media.picture": ["Picture"],
         "media.reading": ["load_picture"],
         "media.samples": ["sample_paths"],
@@ -52,6 +71,10 @@ else:
         "pipeline.analyze": ["analyze"],
         "pipeline.compose": ["compose"],
         "pipeline.flatten": ["flatten"],
+        "pipeline.layer_pictures": ["layer_pictures"],
+        "storage.face_file": ["load_face", "save_face"],
+        "storage.hairstyles": ["list_hairstyles", "load_hairstyle", "remove_hairstyle"],
+        "storage.mesh_file": ["save_mesh"],
     }
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
     __all__ = sorted(_HOMES)

@@ -145,16 +145,16 @@ def test_failed_rows_are_named_and_the_others_finish(facegraft, photos, monkeypa
 
 
 def test_a_repeated_source_is_analysed_once(facegraft, monkeypatch):
-    from facegraft.pipeline import analyze as module
+    from facegraft.jobs import swap as module
 
     analysed = []
 
     def counting(picture, **options):
-        analysed.append(Path(str(picture)).name)
+        if isinstance(picture, Path):  # A target is loaded by then.
+            analysed.append(picture.name)
         return analyze_itself(picture, **options)
 
     analyze_itself = module.analyze
-    swap("source.jpg", "target.jpg")  # Its module takes `analyze` before it is replaced.
     monkeypatch.setattr(module, "analyze", counting)
     rows = ["source.jpg,group.png", "target.jpg,group.png", "source.jpg,target.jpg"]
     Path("pairs.csv").write_text("\n".join(rows))

@@ -12,7 +12,7 @@ from facegraft.batch.plan import Task, check_folder, mirror, names_in
 from facegraft.batch.tables import MAX_ROWS, path_in, read_table
 from facegraft.errors import InputError
 from facegraft.jobs.swap_files import SwapJob, SwapSettings
-from facegraft.media.files import PICTURE_SUFFIXES, PathLike
+from facegraft.media.files import FACE_SUFFIX, PICTURE_SUFFIXES, PathLike, output_suffix_for
 
 PAIR_COLUMNS = {
     "source": ["src"],
@@ -109,7 +109,7 @@ def _with_outputs(tasks: list[Task], folder: Path) -> list[Task]:
             f"{path.parent.name}-{path.stem}".lstrip(".-") if long else path.stem
             for path in map(Path, inputs)
         )
-        return f"{source}_on_{target}{Path(inputs[1]).suffix}"
+        return f"{source}_on_{target}{output_suffix_for(inputs[1])}"
 
     uses = Counter(map(name, {task.inputs for task in tasks if not (task.output or task.fault)}))
     return [
@@ -121,7 +121,7 @@ def _with_outputs(tasks: list[Task], folder: Path) -> list[Task]:
 
 
 def _from_each(sources: Path, tasks: list[Task], folder: Path) -> list[Task]:
-    names = names_in(sources, apart_from=folder, suffixes=PICTURE_SUFFIXES)
+    names = names_in(sources, apart_from=folder, suffixes=PICTURE_SUFFIXES | {FACE_SUFFIX})
     if len(names) * len(tasks) > MAX_ROWS:
         raise InputError(
             f"{sources}: {len(names):,} sources onto {len(tasks):,} targets is more than "

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from facegraft.errors import InputError
-from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, PathLike
+from facegraft.media.files import FACE_SUFFIX, PICTURE_SUFFIXES, VIDEO_SUFFIXES, PathLike
 
 MAX_ROWS = 1_048_576
 """As many as a spreadsheet has."""
@@ -21,7 +21,7 @@ SEPARATORS = ",;\t|"
 Columns: TypeAlias = Mapping[str, Sequence[str]]
 """Each column's name, with the other names that a header may give it."""
 
-_FILE_SUFFIXES = tuple(PICTURE_SUFFIXES | VIDEO_SUFFIXES)
+_FILE_SUFFIXES = (*PICTURE_SUFFIXES, *VIDEO_SUFFIXES, FACE_SUFFIX)
 _PATH_WORD = re.compile(r"(?<=.)[ _-]?(path|file|filename|photo|image)$")
 _TEXT_MARK = re.compile(r"^'(?=[-=+@])")
 

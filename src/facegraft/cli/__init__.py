@@ -17,6 +17,10 @@ from facegraft.errors import FacegraftError
 COMMANDS = {
     "swap": "Put the face of one photo into another.",
     "faces": "List the faces of a photo, numbered from left to right.",
+    "reconstruct": "Make a 3D face from photos: a .face file or a mesh.",
+    "frontalize": "Show a face frontal, neutral and evenly lit.",
+    "hairstyle": "Keep a library of hairstyles.",
+    "try-on": "Show a customer in other hairstyles.",
     "augment": "Grow a data set by swapping its photos at random.",
     "segment": "Write masks of the visible face.",
     "label": "Label the face in a video, as training data.",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from facegraft.cli.options import Force, RecognizerFile, Scheduler, Seed, Workers
+from facegraft.cli.options import Force, MethodName, RecognizerFile, Scheduler, Seed, Workers
 from facegraft.cli.progress import progress
 from facegraft.errors import InputError
 
@@ -88,6 +88,42 @@ def swaps(
         work=Work(workers, scheduler, progress),
     )
     _print_summary(figures, report)
+
+
+@command.command()
+def frontal(
+    gallery: Annotated[
+        Path, typer.Argument(help="Front views: a folder, or a CSV of path, person.")
+    ],
+    probes: Annotated[Path, typer.Argument(help="Turned photos of those people, in the same way.")],
+    report: Report,
+    portrait: Annotated[
+        Path | None, typer.Option(metavar="PHOTO", help="In place of the built-in portrait.")
+    ] = None,
+    method: MethodName = "auto",
+    recognizer: RecognizerFile = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    force: Force = False,
+) -> None:
+    """Verify turned faces without and with front views, as Blanz et al. (2004) do."""
+    from facegraft.evaluation.frontal import PAGE, evaluate_frontal
+    from facegraft.evaluation.work import Work
+
+    rates = evaluate_frontal(
+        gallery,
+        probes,
+        report,
+        portrait=portrait,
+        method=method,
+        recognizer=recognizer,
+        force=force,
+        work=Work(workers, scheduler, progress),
+    )
+    print(f"{'angle':<16}{'probes':>6}{'without':>9}{'with':>8}   verified at 1% false accepts")
+    for angle, each in rates.items():
+        print(f"{angle:<16}{each.probes:>6}{each.without:>8.1f}%{each.with_front_view:>7.1f}%")
+    print(report / PAGE)
 
 
 @command.command()

@@ -37,6 +37,20 @@ RecognizerFile = Annotated[
         "--recognizer", metavar="FILE.onnx", help="A face recogniser in place of OpenCV's SFace."
     ),
 ]
+ModelFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--model", metavar="FILE.h5", help="A Basel Face Model in place of the bundled model."
+    ),
+]
+PointsFile = Annotated[
+    Path | None,
+    typer.Option("--points", metavar="FILE", help="Named points on a face that is not found."),
+]
+FaceNumber = Annotated[
+    int | None,
+    typer.Option("--face", metavar="N", min=1, help="Which face to take, if not the main one."),
+]
 Seed = Annotated[
     int, typer.Option("--seed", metavar="N", help="The same seed gives the same results.")
 ]

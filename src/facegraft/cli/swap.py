@@ -64,6 +64,23 @@ def command(
     target_mask: Annotated[
         Path | None, typer.Option(metavar="PNG", help="White where TARGET may change.")
     ] = None,
+    hair_mask: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="White on the hair in front, in TARGET.")
+    ] = None,
+    source_covered: Annotated[
+        list[str] | None,
+        typer.Option(metavar="fringe|ears", help="A part of SOURCE not to take. Can be repeated."),
+    ] = None,
+    source_points: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Named points on the face of SOURCE.")
+    ] = None,
+    target_points: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Named points on the face of TARGET.")
+    ] = None,
+    layers: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write background, face and hair PNGs.")
+    ] = None,
+    model: options.ModelFile = None,
     visible_label: options.VisibleLabel = False,
     certificate: options.Certificate = None,
     key: options.PrivateKey = None,
@@ -84,7 +101,7 @@ def command(
       facegraft swap me.jpg photos/ -o results/
       facegraft swap --pairs pairs.csv
     """
-    chosen = {"expression": expression, "region": region, "skin": skin}
+    chosen = {"expression": expression, "region": region, "skin": skin, "model": model}
     settings = SwapSettings(
         method=replace(as_method(method), **{k: v for k, v in chosen.items() if v}),  # type: ignore[arg-type]
         source_face=source_face,
@@ -94,6 +111,10 @@ def command(
         recognizer=recognizer,
         source_mask=source_mask,
         target_mask=target_mask,
+        hair_mask=hair_mask,
+        source_covered=tuple(source_covered or ()),
+        source_points=source_points,
+        target_points=target_points,
         visible_label=visible_label,
         signer=options.signer_from(certificate, key),
         force=force,
@@ -110,9 +131,11 @@ def command(
             if scheduler or record:
                 raise typer.BadParameter("--scheduler and --record are for batches; give -o DIR/")
             with stage_bars() as progress:
-                swap_file(source, targets[0], output, settings=settings, progress=progress)
+                swap_file(source, targets[0], output, settings=settings, progress=progress, layers=layers)
             return
 
+    if layers:
+        raise typer.BadParameter("--layers is for one photo, and this is a batch")
     from facegraft.batch.swaps import swap_many, swap_pairs
     from facegraft.cli.batches import batch_options, conclude
 

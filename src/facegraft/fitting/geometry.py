@@ -38,7 +38,7 @@ def fit_geometry(
     guess: Pose | None = None,
 ) -> Geometry:
     """Fit the model to one face. A given `shape` is kept, and `guess` is where the pose starts."""
-    model = model or default_model()
+    model = model or model_for(method)
     if shape is None and method.shape == "generic":
         shape = np.zeros(len(model.shape_basis), np.float32)
     if shape is None or method.pin:
@@ -52,6 +52,15 @@ def fit_geometry(
     offsets_mm = _offsets_in_picture_plane(pose, neutral_mm, landmarks)
     expression = solve(model, pose, offsets_mm, Unknowns(shape=False, spatial=False)).expression
     return Geometry(model, pose, shape, expression)
+
+
+def model_for(method: Method) -> MorphableModel:
+    """The bundled model, or the one that the method names."""
+    if method.model is None:
+        return default_model()
+    from facegraft.fitting.basel import load_basel_model
+
+    return load_basel_model(method.model)
 
 
 def fit_pose(model_landmarks_mm: Floats, landmarks: Landmarks) -> Pose:

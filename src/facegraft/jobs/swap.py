@@ -1,21 +1,28 @@
 """Put the face of one photo in the place of the face of another."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, TypeAlias, cast
 
 from facegraft.compositing.layers import Layers
 from facegraft.errors import InputError
+from facegraft.fitting.geometry import model_for
+from facegraft.media.files import PathLike, is_face_file
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.method import AUTO, Method, as_method
 from facegraft.model.face import Identity
 from facegraft.model.landmarks import Landmarks
+from facegraft.model.reconstruction import Face
 from facegraft.pipeline.analyze import Analysis, analyze, locate_all, numbered
 from facegraft.pipeline.compose import compose
 from facegraft.pipeline.flatten import flatten
+from facegraft.storage.points import locate_by_points
 
-Source: TypeAlias = PictureLike | Analysis | Identity
+Donor: TypeAlias = Analysis | Face | Identity
+Source: TypeAlias = PictureLike | Donor
 
 
 def swap(
@@ -27,19 +34,19 @@ def swap(
     face: int | Literal["all"] | Landmarks | None = None,
     source_mask: PictureLike | None = None,
     target_mask: PictureLike | None = None,
+    hair_mask: PictureLike | None = None,
+    source_covered: Iterable[str] = (),
 ) -> Picture:
     """`target` with the face of `source`. Faces count from 1, left to right.
 
-    By default each photo's main face is used. A mask is white where its face is uncovered.
+    By default each photo's main face is used. A mask is white where its face is uncovered, and
+    `hair_mask` where the target's hair lies in front. `source_covered` names the parts of the
+    source that are not to be taken: "fringe", "ears".
     """
     method = as_method(method)
-    donor = as_donor(source, method, face=source_face, mask=source_mask)
-    if isinstance(target, Analysis):
-        return _exchange(target.picture, [(donor, target)], method)
-    picture = load_picture(target)
-    faces = locate_all(picture) if face == "all" else [face]
-    hosts = _hosts(picture, faces, method, target_mask)
-    return _exchange(picture, [(donor, host) for host in hosts], method)
+    donor = as_donor(source, method, face=source_face, mask=source_mask, covered=source_covered)
+    hosts = choose_hosts(target, face, method, target_mask, hair_mask)
+    return flatten(*exchange([(donor, host) for host in hosts], method))
 
 
 def replace_faces(
@@ -48,15 +55,12 @@ def replace_faces(
     *,
     method: Method | str = AUTO,
     target_mask: PictureLike | None = None,
+    hair_mask: PictureLike | None = None,
 ) -> Picture:
     """`target` with the face of each number taken from its own source."""
-    method, picture = as_method(method), load_picture(target)
-    faces = locate_all(picture)
-    hosts = _hosts(
-        picture, [numbered(faces, n, picture.name) for n in sources], method, target_mask
-    )
-    donors = [as_donor(source, method) for source in sources.values()]
-    return _exchange(picture, list(zip(donors, hosts, strict=True)), method)
+    method = as_method(method)
+    pairs = numbered_pairs(target, sources, method, target_mask, hair_mask)
+    return flatten(*exchange(pairs, method))
 
 
 def as_donor(
@@ -65,13 +69,90 @@ def as_donor(
     *,
     face: int | Landmarks | None = None,
     mask: PictureLike | None = None,
-) -> Analysis | Identity:
+    covered: Iterable[str] = (),
+) -> Donor:
+    """What any job takes a face from: a photo, a `.face` file, or what either became."""
     if isinstance(source, Analysis | Identity):
         return source
-    return analyze(source, face=face, method=method, mask=mask)
+    if not isinstance(source, Face) and not is_face_file(source):
+        return analyze(source, face=face, method=method, mask=mask, covered=covered)
+    from facegraft.storage.face_file import encode_face, load_face
+
+    if face not in (None, 1) or mask is not None or covered:
+        name = "a reconstructed face" if isinstance(source, Face) else source
+        raise InputError(f"{name}: holds one finished face; give it no number or mask")
+    model = model_for(method)
+    if isinstance(source, Face):
+        moved = source if source.model is model else load_face(encode_face(source), model=model)
+        return replace(moved, inputs=source.inputs)
+    return load_face(cast(PathLike, source), model=model)
 
 
-def swap_layers(donor: Analysis | Identity, host: Analysis, method: Method) -> Layers:
+def open_donor(
+    path: PathLike,
+    method: Method,
+    *,
+    face: int | None = None,
+    points: PathLike | None = None,
+    mask: PictureLike | None = None,
+    covered: Iterable[str] = (),
+) -> Donor:
+    """As `as_donor`, where a file of named points may say where the face is."""
+    if points is None:
+        return as_donor(path, method, face=face, mask=mask, covered=covered)
+    if face is not None or is_face_file(path):
+        raise InputError(f"{points}: points place a face in a photo; give no number or .face file")
+    picture = load_picture(path).made_from(points)
+    landmarks = locate_by_points(picture, points)
+    return as_donor(picture, method, face=landmarks, mask=mask, covered=covered)
+
+
+def inputs_of(donor: Donor) -> tuple[Path, ...]:
+    """The files that a donor came from, which no output may replace."""
+    if isinstance(donor, Identity):
+        return ()
+    return donor.inputs if isinstance(donor, Face) else donor.picture.inputs
+
+
+def choose_hosts(
+    target: PictureLike | Analysis,
+    face: int | Literal["all"] | Landmarks | None,
+    method: Method,
+    mask: PictureLike | None,
+    hair_mask: PictureLike | None = None,
+) -> list[Analysis]:
+    if isinstance(target, Analysis):
+        return [target]
+    picture = load_picture(target)
+    faces = locate_all(picture) if face == "all" else [face]
+    return _hosts(picture, faces, method, mask, hair_mask)
+
+
+def numbered_pairs(
+    target: PictureLike,
+    sources: Mapping[int, Source],
+    method: Method,
+    mask: PictureLike | None,
+    hair_mask: PictureLike | None = None,
+) -> list[tuple[Donor, Analysis]]:
+    if not sources:
+        raise InputError("no face is given a source; name at least one")
+    picture = load_picture(target)
+    faces = locate_all(picture)
+    chosen = [numbered(faces, n, picture.name) for n in sources]
+    hosts = _hosts(picture, chosen, method, mask, hair_mask)
+    donors = [as_donor(source, method) for source in sources.values()]
+    return list(zip(donors, hosts, strict=True))
+
+
+def exchange(pairs: list[tuple[Donor, Analysis]], method: Method) -> tuple[Picture, list[Layers]]:
+    """The hosts' picture and the layers of each new face, for `flatten` or `layer_pictures`."""
+    inputs = (path for donor, _ in pairs for path in inputs_of(donor))
+    layers = [swap_layers(donor, host, method) for donor, host in pairs]
+    return pairs[0][1].picture.made_from(*inputs), layers
+
+
+def swap_layers(donor: Donor, host: Analysis, method: Method) -> Layers:
     """The layers of one exchange."""
     if method.expression == "target" and method.region == "face":
         identity = donor if isinstance(donor, Identity) else donor.identity
@@ -86,14 +167,10 @@ def _hosts(
     faces: Sequence[int | Landmarks | None],
     method: Method,
     mask: PictureLike | None,
+    hair_mask: PictureLike | None,
 ) -> list[Analysis]:
-    drawn = None if mask is None else load_mask(mask, shape=picture.pixels.shape[:2])
-    return [analyze(picture, face=face, method=method, mask=drawn) for face in faces]
-
-
-def _exchange(
-    picture: Picture, pairs: list[tuple[Analysis | Identity, Analysis]], method: Method
-) -> Picture:
-    result = flatten(picture, [swap_layers(donor, host, method) for donor, host in pairs])
-    photos = [donor.picture for donor, _ in pairs if isinstance(donor, Analysis)]
-    return result.made_from(*(path for photo in photos for path in photo.inputs))
+    drawn, hair = (
+        None if each is None else load_mask(each, shape=picture.pixels.shape[:2])
+        for each in (mask, hair_mask)
+    )
+    return [analyze(picture, face=f, method=method, mask=drawn, hair_mask=hair) for f in faces]

@@ -8,17 +8,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from facegraft.errors import InputError
+from facegraft.errors import InputError, OutputError
 from facegraft.media.files import PathLike, is_video
-from facegraft.method import AUTO, Method
+from facegraft.method import AUTO, Method, surface_masks
 
 if TYPE_CHECKING:
     from facegraft.jobs.matching import Person
+    from facegraft.jobs.swap import Donor
     from facegraft.jobs.video import Edit, Progress
     from facegraft.media.credentials import Signer
-    from facegraft.media.picture import Picture
     from facegraft.pipeline.analyze import Analysis
     from facegraft.tracking.tracks import Tracks
+
+
+_NAMED_FILES = (
+    "match",
+    "source_mask",
+    "target_mask",
+    "hair_mask",
+    "source_points",
+    "target_points",
+)
 
 
 @dataclass(frozen=True)
@@ -43,16 +53,29 @@ class SwapSettings:
     recognizer: Path | None = None
     source_mask: Path | None = None
     target_mask: Path | None = None
+    hair_mask: Path | None = None
+    source_covered: tuple[str, ...] = ()
+    """The surface masks, "fringe" and "ears", of what is not to be taken from the source."""
+    source_points: Path | None = None
+    """A file of named points on the face, in place of `source_face`."""
+    target_points: Path | None = None
     visible_label: bool = False
     signer: "Signer | None" = None
     force: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
-        for name in ("match", "recognizer", "source_mask", "target_mask"):
+        for name in (*_NAMED_FILES, "recognizer"):
             if (path := getattr(self, name)) is not None:
                 object.__setattr__(self, name, Path(path))
+        object.__setattr__(self, "source_covered", surface_masks(self.source_covered))
         if self.match and (self.face or self.replacements):
             raise InputError("--match chooses the face; leave out --face and --replace")
+        if self.source_points and self.source_face:
+            raise InputError("--source-points chooses the face; leave out --source-face")
+        if self.target_points and (self.face or self.replacements or self.match):
+            raise InputError(
+                "--target-points chooses the face; leave out --face, --replace and --match"
+            )
         numbers = [self.face, *(replacement.face for replacement in self.replacements)]
         if twice := next((n for n in numbers if numbers.count(n) > 1), None):
             raise InputError(f"face {twice} is given two sources; name each face once")
@@ -62,7 +85,11 @@ class SwapSettings:
         if given and self.replacements and not isinstance(self.face, int):
             raise InputError("with --replace, leave SOURCE out, or give it a face with --face N")
         if not given and (
-            self.face or self.source_face or self.source_mask or not self.replacements
+            self.face
+            or self.source_face
+            or self.source_mask
+            or self.source_points
+            or not self.replacements
         ):
             raise InputError("the SOURCE photo is missing; give it before TARGET")
 
@@ -70,7 +97,8 @@ class SwapSettings:
     def files(self) -> list[Path]:
         """The pictures that these settings name, which an output must not replace."""
         photos = (replacement.photo for replacement in self.replacements)
-        return [path for path in (*photos, self.match, self.source_mask, self.target_mask) if path]
+        named = (getattr(self, name) for name in _NAMED_FILES)
+        return [path for path in (*photos, *named, self.method.model) if path]
 
 
 @dataclass
@@ -80,41 +108,67 @@ class SwapJob:
     settings: SwapSettings = field(default_factory=SwapSettings)
     progress: "Progress | None" = field(default=None, compare=False)
     """Told of each frame of a video."""
-    _last: "tuple[Path, Analysis] | None" = field(default=None, compare=False, init=False)
+    layers: Path | None = field(default=None, compare=False)
+    """A folder for the three layers of one picture."""
+    _last: "tuple[Path, Donor] | None" = field(default=None, compare=False, init=False)
 
     def __call__(self, *paths: Path) -> None:
         """`paths` are source, target and output. With only replacements, the source is left out."""
+        from facegraft.jobs.swap import exchange
         from facegraft.media.writing import check_output
+        from facegraft.pipeline.flatten import flatten
+        from facegraft.pipeline.layer_pictures import LAYER_NAMES, layer_pictures
 
         *sources, target, output = paths
         settings = self.settings
         settings.check_source(given=bool(sources))
         if is_video(target):
+            if self.layers or settings.target_points:
+                raise InputError(
+                    f"{target}: is a video; --layers and --target-points are for photos"
+                )
+            if settings.hair_mask:
+                raise InputError(f"{target}: is a video, whose hair moves; leave out --hair-mask")
             self._swap_video(sources[0] if sources else None, target, output)
             return
-        check_output(output, [*sources, target, *settings.files], settings.force)
-        result = self._swap_picture(sources[0] if sources else None, target)
+        layer_paths = (
+            {name: self.layers / f"{name}.png" for name in LAYER_NAMES} if self.layers else {}
+        )
+        for path in (output, *layer_paths.values()):
+            check_output(path, [*sources, target, *settings.files], settings.force)
+        if output.resolve() in [path.resolve() for path in layer_paths.values()]:
+            raise OutputError(f"{output}: is the name of a layer; pick another for the result")
+        picture, faces = exchange(
+            self._pairs(sources[0] if sources else None, target), settings.method
+        )
+        result = flatten(picture, faces)
         if settings.visible_label:
             from facegraft.media.visible_label import add_visible_label
 
             result = add_visible_label(result)
+        if layer_paths:
+            for name, layer in layer_pictures(picture, faces, finished=result).items():
+                layer.save(layer_paths[name], force=settings.force, signer=settings.signer)
         result.save(output, force=settings.force, signer=settings.signer)
 
-    def _swap_picture(self, source: Path | None, target: Path) -> "Picture":
+    def _pairs(self, source: Path | None, target: Path) -> "list[tuple[Donor, Analysis]]":
         from facegraft.jobs.matching import match_face
-        from facegraft.jobs.swap import replace_faces, swap
+        from facegraft.jobs.swap import choose_hosts, numbered_pairs
         from facegraft.media.reading import load_picture
+        from facegraft.storage.points import locate_by_points
 
         settings = self.settings
-        method, mask = settings.method, settings.target_mask
+        method, masks = settings.method, (settings.target_mask, settings.hair_mask)
         if source and not settings.replacements:
             donor, picture = self._donor(source), load_picture(target)
             face = match_face(picture, self._person) if settings.match else settings.face
-            return swap(donor, picture, method=method, face=face, target_mask=mask)
+            if settings.target_points:
+                face = locate_by_points(picture, settings.target_points)
+            return [(donor, host) for host in choose_hosts(picture, face, method, *masks)]
         donors = dict(self._other_donors)
         if source and isinstance(settings.face, int):
             donors[settings.face] = self._donor(source)
-        return replace_faces(target, donors, method=method, target_mask=mask)
+        return numbered_pairs(target, donors, method, *masks)
 
     def _swap_video(self, source: Path | None, target: Path, output: Path) -> None:
         from facegraft.jobs.video import VideoSettings, edit_video
@@ -142,19 +196,28 @@ class SwapJob:
             target, output, plan, recipe=[source, settings], settings=how, progress=self.progress
         )
 
-    def _donor(self, source: Path) -> "Analysis":
-        last = self._last
+    def _donor(self, source: Path) -> "Donor":
+        from facegraft.jobs.swap import open_donor
+
+        last, settings = self._last, self.settings
         if last is None or last[0] != source:
-            last = (
+            donor = open_donor(
                 source,
-                self._analyze(source, self.settings.source_face, self.settings.source_mask),
+                settings.method,
+                face=settings.source_face,
+                points=settings.source_points,
+                mask=settings.source_mask,
+                covered=settings.source_covered,
             )
-            self._last = last
+            self._last = last = source, donor
         return last[1]
 
     @cached_property
-    def _other_donors(self) -> "dict[int, Analysis]":
-        return {r.face: self._analyze(r.photo, r.photo_face) for r in self.settings.replacements}
+    def _other_donors(self) -> "dict[int, Donor]":
+        from facegraft.jobs.swap import as_donor
+
+        method, replacements = self.settings.method, self.settings.replacements
+        return {r.face: as_donor(r.photo, method, face=r.photo_face) for r in replacements}
 
     @cached_property
     def _person(self) -> "Person":
@@ -162,11 +225,6 @@ class SwapJob:
 
         assert self.settings.match
         return person_in(self.settings.match, recognizer=self.settings.recognizer)
-
-    def _analyze(self, photo: Path, face: int | None, mask: Path | None = None) -> "Analysis":
-        from facegraft.pipeline.analyze import analyze
-
-        return analyze(photo, face=face, method=self.settings.method, mask=mask)
 
 
 def swap_file(
@@ -176,12 +234,14 @@ def swap_file(
     *,
     settings: SwapSettings | None = None,
     progress: "Progress | None" = None,
+    layers: PathLike | None = None,
 ) -> None:
     """Write `target` with the face of `source` to `output`, which is checked before any work.
 
     `source` is None when the settings' replacements name all the sources. `target` is a photo or
     a video. For a video, `progress(stage, done, total)` is called at each frame and may raise to
-    stop the job, which the same call will then take up where it stopped.
+    stop the job, which the same call will then take up where it stopped. For a photo,
+    the folder `layers` gets background.png, face.png and hair.png.
     """
     paths = (Path(path) for path in (source, target, output) if path is not None)
-    SwapJob(settings or SwapSettings(), progress)(*paths)
+    SwapJob(settings or SwapSettings(), progress, Path(layers) if layers else None)(*paths)

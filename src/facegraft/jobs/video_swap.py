@@ -6,13 +6,12 @@ from statistics import fmean
 from typing import Literal
 
 from facegraft.jobs.matching import Person
-from facegraft.jobs.swap import swap_layers
+from facegraft.jobs.swap import Donor, swap_layers
 from facegraft.jobs.video import Edit
 from facegraft.media.picture import Picture
 from facegraft.method import Method
-from facegraft.model.face import Identity
 from facegraft.perception.recognition import SAME_PERSON_COSINE
-from facegraft.pipeline.analyze import Analysis, numbered
+from facegraft.pipeline.analyze import numbered
 from facegraft.pipeline.flatten import flatten
 from facegraft.tracking.analysis import AnalyzedFrame
 from facegraft.tracking.tracks import Track, Tracks
@@ -20,7 +19,7 @@ from facegraft.tracking.tracks import Track, Tracks
 _log = logging.getLogger(__name__)
 
 
-def swap_edit(donors: Mapping[Track, Analysis | Identity], method: Method) -> Edit:
+def swap_edit(donors: Mapping[Track, Donor], method: Method) -> Edit:
     def draw(frame: AnalyzedFrame) -> Picture:
         layers = [swap_layers(donors[face.track], face.analysis, method) for face in frame.faces]
         return flatten(frame.picture, layers) if layers else frame.picture

@@ -27,10 +27,22 @@ PICTURE_FORMATS = {
 }
 PICTURE_SUFFIXES = frozenset(PICTURE_FORMATS)
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})
+FACE_SUFFIX = ".face"
 
 
 def is_video(path: PathLike) -> bool:
     return Path(path).suffix.lower() in VIDEO_SUFFIXES
+
+
+def is_face_file(source: object) -> bool:
+    """Whether `source` is the path of a stored face."""
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == FACE_SUFFIX
+
+
+def output_suffix_for(path: PathLike) -> str:
+    """That of an edited copy: the file's own, except that AVI is read but not written."""
+    suffix = Path(path).suffix
+    return ".mp4" if suffix.lower() == ".avi" else suffix
 
 
 def list_media(

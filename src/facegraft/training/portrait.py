@@ -27,6 +27,7 @@ WIDTH_PX, HEIGHT_PX = 512, 640
 FACE_WIDTH_PX, FACE_CENTRE_Y_PX = 230, 290
 GRID_PX = 8
 FLOW_ROUNDS = 3
+EDGE_STEEPNESS = 7
 
 
 def build_portrait(photos: list[Pixels]) -> Pixels:
@@ -52,10 +53,29 @@ def build_portrait(photos: list[Pixels]) -> Pixels:
         maps = [
             _warped(m, grid + outside * (move - drift)) for m, move in zip(maps, moves, strict=True)
         ]
-    average = np.mean(list(map(_warped, photos, maps)), axis=0)
+    average = _crisp_average(np.array(list(map(_warped, photos, maps))), outside)
     average = (average + average[:, ::-1]) / 2
     sharpened = 1.6 * average - 0.6 * cv2.GaussianBlur(average, (0, 0), 1.5)
     return np.asarray(np.rint(sharpened).clip(0, 255), np.uint8)
+
+
+def _crisp_average(aligned: Pixels, outside: Floats) -> Floats:
+    """Where sitters disagree on whether it is skin or shirt, hair or wall, average the majority."""
+    darkest, lightest = aligned.min(axis=3, keepdims=True), aligned.max(axis=3, keepdims=True)
+    pale = (
+        (darkest > 140) & (aligned[..., :1] - aligned[..., 2:].astype(int) < 12) & (lightest > 160)
+    )
+    share = cv2.GaussianBlur(pale.mean(axis=0), (0, 0), 3)[..., None]
+    light, dark = (
+        (aligned * side).sum(axis=0) / (side.sum(axis=0) + 1e-6) for side in (pale, ~pale)
+    )
+    # Necklines differ too much to average: the highest ones make a plain collar.
+    majority = np.interp(np.arange(HEIGHT_PX), [0.72 * HEIGHT_PX, 0.85 * HEIGHT_PX], [0.5, 0.15])
+    crisp = dark + np.clip((share - majority[:, None, None]) * EDGE_STEEPNESS + 0.5, 0, 1) * (
+        light - dark
+    )
+    plain = aligned.mean(axis=0)
+    return np.asarray(plain + outside * (crisp - plain))
 
 
 def _map_onto(own_px: Floats, mean_px: Floats) -> Floats:

@@ -1,0 +1,67 @@
+"""A photo prepared once to take any face whole, complexion included (Blanz et al., 6 and 7)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from facegraft.arrays import Pixels
+from facegraft.compositing.layers import Layer, draw
+from facegraft.compositing.matte import crop_box, soft_matte
+from facegraft.media.picture import Picture
+from facegraft.method import Method
+from facegraft.model.face import Expression, Identity, Scene
+from facegraft.model.mask import within
+from facegraft.model.segmentation import Part
+from facegraft.pipeline.analyze import Analysis
+from facegraft.pipeline.complexion import skin_matte, with_complexion
+from facegraft.pipeline.compose import compose
+from facegraft.pipeline.flatten import flatten
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """Both layers have the photo's own pixels."""
+
+    analysis: Analysis
+    skin: Layer
+    """What takes the new complexion."""
+    hair: Layer
+    """What is drawn last, as it is."""
+
+    @property
+    def scene(self) -> Scene:
+        return self.analysis.scene
+
+
+def prepare_backdrop(analysis: Analysis) -> Backdrop:
+    picture, segmentation = analysis.picture, analysis.segmentation
+    pixels = picture.pixels
+    box, skin = skin_matte(analysis.scene)
+    head, hair = (0, 0, 1, 1), np.zeros((1, 1), np.uint8)
+    if segmentation:
+        head = crop_box(segmentation, pixels.shape)
+        hair = cv2.convertScaleAbs(soft_matte(pixels, segmentation, [Part.HAIR], head), alpha=255)
+    return Backdrop(analysis, cut_layer(picture, box[:2], skin), cut_layer(picture, head[:2], hair))
+
+
+def cut_layer(picture: Picture, corner_px: Sequence[int], alpha: Pixels) -> Layer:
+    """The picture under a uint8 matte whose top left corner is there."""
+    left, top = corner_px
+    box = (left, top, left + alpha.shape[1], top + alpha.shape[0])
+    pixels = np.ascontiguousarray(picture.pixels[within(box)])
+    if min(left, top) < 0 or pixels.shape[:2] != alpha.shape:
+        raise ValueError("a layer leaves its picture")
+    return Layer(box, pixels, alpha)
+
+
+def insert(
+    identity: Identity, expression: Expression, backdrop: Backdrop, method: Method
+) -> Picture:
+    """The backdrop with this person's face, in its pose and light."""
+    scene = with_complexion(backdrop.scene, backdrop.skin, identity.texture.light)
+    method = replace(method, skin="target")
+    result = flatten(scene.picture, [compose(identity, expression, scene, method=method)])
+    draw(result.pixels, *backdrop.hair.box[:2], backdrop.hair.pixels, backdrop.hair.alpha)
+    return result

@@ -1,0 +1,1 @@
+"""Faces, meshes, hairstyles and clicked points as files."""

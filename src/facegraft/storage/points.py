@@ -1,0 +1,124 @@
+"""Files of named points on a face, as people type them and scripts write them."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from facegraft.errors import InputError
+from facegraft.media.files import PathLike
+from facegraft.media.picture import Picture
+from facegraft.model.landmarks import Landmarks
+from facegraft.perception.guided import NAMED_POINTS, landmarks_from_points
+
+Points = dict[str, tuple[float, float]]
+
+MAX_BYTES = 2**16
+# Words that a name may have or lack, so "left eye, outer corner" is also "eye_outer_left".
+_OPTIONAL_WORDS = {"of", "the", "corner", "bottom", "outer", "tip"}
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"
+_LINE = re.compile(r"\W*(?:\d+\W+)?(?P<name>[^\W\d][^\d]*?)(?P<place>[-+]?\.?\d.*)")
+_AXIS = re.compile(r"\b(?:x|y|px)\b|(?<=\d)px")
+
+
+def locate_by_points(picture: Picture, path: PathLike) -> Landmarks:
+    """The face that a file of points marks in the picture."""
+    points_px = read_points(path)
+    try:
+        return landmarks_from_points(picture.pixels, points_px)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_points(path: PathLike) -> Points:
+    """Lines of a name, x and y, or JSON. The keys are those of `NAMED_POINTS`."""
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: is too large for a few points; check that it is the file")
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+    is_json = re.match(r'\s*(\{|\[\s*[\[{\]"])', text)
+    points: Points = {}
+    for label, place in _json_points(text, path) if is_json else _typed_points(text, path):
+        name = _name_of(label)
+        if name is None:
+            raise InputError(f"{path}: no point is called {label!r}; use {'; '.join(NAMED_POINTS)}")
+        if points.setdefault(name, place) != place:
+            raise InputError(f"{path}: {name} is given in two places; keep one")
+    return _as_the_picture_has_them(points)
+
+
+def _name_of(label: str) -> str | None:
+    words = _words(label)
+    # A bare "left eye" is its middle to most people, and that is not one of the points.
+    if "eye" in words and "outer" not in words:
+        return None
+    wanted = words - _OPTIONAL_WORDS
+    return next((name for name in NAMED_POINTS if _words(name) - _OPTIONAL_WORDS == wanted), None)
+
+
+def _words(label: str) -> set[str]:
+    return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", label).lower()))
+
+
+def _typed_points(text: str, path: PathLike) -> Iterator[tuple[str, tuple[float, float]]]:
+    found = False
+    for number, line in enumerate(text.splitlines(), 1):
+        match = _LINE.fullmatch(_AXIS.sub(" ", re.sub(r"#.*", "", line)).strip())
+        label = match["name"].strip(" \t,;:=|([\"'") if match else ""
+        places = _two_numbers(match["place"].lower()) if match else None
+        if places and (found or _name_of(label) or _words(label) & _words(" ".join(NAMED_POINTS))):
+            found = True
+            yield label, places
+        elif _name_of(label) or (not match and re.match(r"[^#]*\d.*\d", line)):
+            raise InputError(
+                f"{path}: line {number} is not a name, x and y; write it as: nose tip, 120.5, 98"
+            )
+
+
+def _two_numbers(text: str) -> tuple[float, float] | None:
+    """A comma parts x from y, unless there are two numbers even with it as a decimal mark."""
+    for pattern in (_NUMBER, _NUMBER.replace("[.,]", r"\.")):
+        numbers = re.findall(pattern, text)
+        if len(numbers) == 2 and not re.search(r"(?<![\d\"])\d+,\d+,\d+,\d", text):
+            x, y = (float(each.replace(",", ".")) for each in numbers)
+            return x, y
+    return None
+
+
+def _json_points(text: str, path: PathLike) -> list[tuple[str, tuple[float, float]]]:
+    def place(value: Any) -> tuple[float, float]:
+        x, y = (value["x"], value["y"]) if isinstance(value, dict) else value
+        return float(x), float(y)
+
+    try:
+        document = json.loads(text)
+        if isinstance(document, dict):
+            return [(name, place(value)) for name, value in document.items()]
+        return [(str(item["name"]), place(item)) for item in document]
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(
+            f'{path}: is not JSON of points ({error}); write it as {{"nose tip": [120, 98], ...}}'
+        ) from error
+
+
+def _as_the_picture_has_them(points: Points) -> Points:
+    """Exchange left and right if they are plainly the person's own, which no pose would fit."""
+    pairs = [
+        (complex(*points[name]), complex(*points[twin]))
+        for name in points
+        if "left" in name and (twin := name.replace("left", "right")) in points
+    ]
+    order = sorted(points, key=list(NAMED_POINTS).index)
+    if not pairs:
+        return points
+    down = complex(*points[order[-1]]) - complex(*points[order[0]])
+    across = sum(right - left for left, right in pairs) / len(pairs)
+    if (across * down.conjugate()).imag <= 0.15 * abs(down) ** 2:
+        return points
+    other = {"left": "right", "right": "left"}
+    return {re.sub("left|right", lambda side: other[side[0]], k): v for k, v in points.items()}
