@@ -17,7 +17,13 @@ from multiprocessing.connection import Connection, wait
 from typing import Generic, cast
 
 from facegraft.batch.outcome import WORKER_DIED, Item, Outcome, Value, attempt, describe_error
-from facegraft.batch.startup import BLAS_THREAD_LIMITS, log_to, rest_collector, unwind_on_terminate
+from facegraft.batch.startup import (
+    BLAS_THREAD_LIMITS,
+    keep_freed_memory,
+    log_to,
+    rest_collector,
+    unwind_on_terminate,
+)
 from facegraft.errors import FacegraftError
 
 # A worker killed from outside loses nothing, and an item that kills its worker is given up.
@@ -150,6 +156,7 @@ def _serve(function: Callable[[Item], Value], pipe: Connection, log_level: int) 
     unwind_on_terminate()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     rest_collector()
+    keep_freed_memory()
     log_to(_PipeHandler(pipe), log_level)  # type: ignore[arg-type]
     with suppress(EOFError, OSError):
         pipe.send(READY)

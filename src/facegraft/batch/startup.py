@@ -1,5 +1,6 @@
 """Set-up for the processes that are ours alone: the command and its workers."""
 
+import ctypes
 import gc
 import logging
 import signal
@@ -7,6 +8,7 @@ import sys
 import threading
 
 LOADING_S = 2.0
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 BLAS_THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -16,6 +18,13 @@ def rest_collector() -> None:
     timer = threading.Timer(LOADING_S, gc.enable)
     timer.daemon = True
     timer.start()
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large buffers: faulting in fresh pages is a tenth of a large swap's time."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 128 << 20)
 
 
 def unwind_on_terminate() -> None:

@@ -10,7 +10,13 @@ from typing import Annotated
 import typer
 
 from facegraft.batch.outcome import describe_error
-from facegraft.batch.startup import BLAS_THREAD_LIMITS, log_to, rest_collector, unwind_on_terminate
+from facegraft.batch.startup import (
+    BLAS_THREAD_LIMITS,
+    keep_freed_memory,
+    log_to,
+    rest_collector,
+    unwind_on_terminate,
+)
 from facegraft.cli.progress import StderrHandler, say
 from facegraft.errors import FacegraftError
 
@@ -21,11 +27,14 @@ COMMANDS = {
     "frontalize": "Show a face frontal, neutral and evenly lit.",
     "hairstyle": "Keep a library of hairstyles.",
     "try-on": "Show a customer in other hairstyles.",
+    "anonymize": "Replace every face with one that is nobody's.",
+    "audit": "Show what anonymize did, the most doubtful first.",
     "augment": "Grow a data set by swapping its photos at random.",
     "segment": "Write masks of the visible face.",
     "label": "Label the face in a video, as training data.",
     "train": "Train the segmenter.",
     "evaluate": "Measure swaps and masks, as the papers do.",
+    "studio": "Do every job in the browser, with corrections by hand.",
     "models": "List the models with their licences, and fetch them for use offline.",
 }
 
@@ -33,6 +42,7 @@ COMMANDS = {
 def main() -> None:
     """The entry point of the `facegraft` process."""
     rest_collector()
+    keep_freed_memory()
     unwind_on_terminate()
     # The matrices are small: BLAS's threads cost more to start and to wake than they save.
     for name in BLAS_THREAD_LIMITS:

@@ -37,12 +37,12 @@ class Layers:
 @kernel
 def draw(canvas: Pixels, left: int, top: int, pixels: Pixels, alpha: Pixels) -> None:
     """Lay `pixels` over the canvas, in place."""
+    width = alpha.shape[1]
+    covers = np.empty(3 * width, np.uint8)
     for y in range(len(alpha)):
+        for x in range(width):
+            covers[3 * x] = covers[3 * x + 1] = covers[3 * x + 2] = alpha[y, x]
         under, over = canvas[top + y].ravel()[3 * left :], pixels[y].ravel()
-        for x in range(alpha.shape[1]):
-            cover = np.uint32(alpha[y, x])
-            if cover:
-                for k in range(3 * x, 3 * x + 3):
-                    at = np.uintp(k)
-                    mixed = np.uint32(over[at] * cover + under[at] * (255 - cover) + 127)
-                    under[at] = mixed // np.uint32(255)
+        for at in range(3 * width):
+            mixed = np.uint32(over[at] * covers[at] + under[at] * (255 - covers[at]) + 127)
+            under[at] = mixed // np.uint32(255)

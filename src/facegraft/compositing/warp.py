@@ -10,7 +10,7 @@ from facegraft.fitting.view import facing
 from facegraft.kernels import kernel
 from facegraft.model.face import Scene
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Box, Mask, box_around, within
+from facegraft.model.mask import Box, Mask, box_around, resample, within
 from facegraft.model.segmentation import Part
 from facegraft.rendering.membrane import membrane
 
@@ -37,12 +37,11 @@ class Warp:
 
     def apply(self, image: Pixels, part: Box) -> Pixels:
         """Warp `image`, which covers `part` of the box."""
-        places = self.sources_px[within(part, self.box)]
+        left, top, right, bottom = (abs(a - b) for a, b in zip(part, self.box, strict=True))
         if part != self.box:
-            places = cv2.subtract(places, (part[0] - self.box[0], part[1] - self.box[1], 0, 0))  # type: ignore[call-overload]
-        return np.asarray(
-            cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        )  # type: ignore[call-overload]
+            image = cv2.copyMakeBorder(image, top, bottom, left, right, cv2.BORDER_REPLICATE)
+        places = self.sources_px[within(part, self.box)]
+        return resample(image, places, cv2.BORDER_REPLICATE)
 
 
 def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:

@@ -57,8 +57,12 @@ class Mask:
 def sample(image: Floats, from_picture: Floats, points_px: Floats) -> Floats:
     """Bilinear values of `image` at points of a picture, and 0 beyond it."""
     points = np.ascontiguousarray(points_px[None, :, :2], np.float32)
-    places = cv2.transform(points, from_picture)
-    return np.asarray(cv2.remap(image, places, None, cv2.INTER_LINEAR)[0])  # type: ignore[call-overload]
+    return np.asarray(resample(image, cv2.transform(points, from_picture))[0])
+
+
+def resample(image: Floats, places: Floats, border: int = cv2.BORDER_CONSTANT) -> Floats:
+    """Bilinear values of `image` at (height, width, 2) places in it."""
+    return cv2.remap(image, places, np.empty(0, np.float32), cv2.INTER_LINEAR, borderMode=border)
 
 
 def box_around(points_px: Floats, margin_px: float, picture_shape: tuple[int, ...]) -> Box:

@@ -10,12 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from facegraft.arrays import Floats, Indices, Pixels
-from facegraft.kernels import kernel
+from facegraft.kernels import inlined, kernel
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.mask import Mask
 from facegraft.rendering.rasteriser import Fragments, corner_weights
+from facegraft.rendering.sampling import colour_at, value_at
 
 OPAQUE = 0.995
+# The columns of a run, after its triangle's three corners.
+TRIANGLE, START, END, OPEN = 3, 4, 5, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,7 @@ def paint(
         drawn,
         settings,
         tone,
-        np.asarray(opacity, np.float32),
+        np.asarray(opacity, np.float32).reshape(-1, 1),
         colours,
         alpha,
         np.float32(np.iinfo(colours.dtype).max / 255),
@@ -127,42 +130,77 @@ def _paint(
 ) -> None:
     height, width = nearest.shape
     row = np.empty((width, 4), np.float32)
-    zero, half, top = np.float32(0), np.float32(0.5), np.float32(255)
+    runs, mixes = np.empty((width, 7), np.uint32), np.empty((width, 6), np.float32)
+    zero, half, top, pedestal = (
+        np.float32(0),
+        np.float32(0.5),
+        np.float32(255),
+        np.float32(PEDESTAL),
+    )
     for y in range(height):
+        count = _find_runs(nearest[y], y, triangles, planes, runs, mixes)
         row[:] = 0
         for coat in range(len(images)):
             _lay_coat(
-                y, nearest[y], triangles, planes, images[coat], confidences[coat],
+                count, runs, mixes, images[coat], confidences[coat],
                 attributes[coat], drawn[coat], settings[coat], row,
             )  # fmt: skip
-        for x in range(width):
-            if not row[x, 3]:
-                continue
-            index = np.uint32(nearest[y, x])
-            a, b, c = _corners(triangles, index)
-            of_a, of_b, of_c = corner_weights(planes, index, x, y)
-            cover = of_a * opacity[a] + of_b * opacity[b] + of_c * opacity[c]
-            alpha[y, x] = np.int32(cover * row[x, 3] * top + half)
-            share = np.float32(1) / row[x, 3]
-            for k in range(3):
-                level = (of_a * tone[a, k] + of_b * tone[b, k] + of_c * tone[c, k]) * row[x, k]
-                level = min(max(level * share - np.float32(PEDESTAL), zero), top)
-                colours[y, x, k] = np.int32(level * scale + half)
+        for run in range(count):
+            red, red_step = _along(tone, 0, runs, mixes, run)
+            green, green_step = _along(tone, 1, runs, mixes, run)
+            blue, blue_step = _along(tone, 2, runs, mixes, run)
+            cover, cover_step = _along(opacity, 0, runs, mixes, run)
+            for x in range(runs[run, START], runs[run, END]):
+                alpha[y, x] = np.int32(cover * row[x, 3] * top + half)
+                share = np.float32(1) / max(row[x, 3], np.float32(1e-6))
+                for k, level in enumerate((red, green, blue)):
+                    level = min(max(level * row[x, k] * share - pedestal, zero), top)
+                    colours[y, x, k] = np.int32(level * scale + half)
+                red, green, blue = red + red_step, green + green_step, blue + blue_step
+                cover += cover_step
 
 
 @kernel
-def _corners(triangles: Indices, index: int) -> tuple[int, int, int]:
-    # Unsigned, so that Numba drops its checks for negative indices.
-    a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
-    return np.uint32(a), np.uint32(b), np.uint32(c)  # type: ignore[return-value]
+def _find_runs(
+    nearest: Indices, y: int, triangles: Indices, planes: Floats, runs: Indices, mixes: Floats
+) -> int:
+    """Split a row into runs of one triangle, along which every attribute steps evenly.
+
+    `runs` is unsigned, so that Numba drops its checks for negative indices. `mixes` gets the
+    corners' weights at each run's start, then their steps.
+    """
+    count, start = 0, 0
+    for end in range(1, len(nearest) + 1):
+        index = nearest[start]
+        if end < len(nearest) and nearest[end] == index:
+            continue
+        if index >= 0:
+            first = corner_weights(planes, index, start, y)
+            last = corner_weights(planes, index, end - 1, y)
+            for corner in range(3):
+                runs[count, corner], mixes[count, corner] = triangles[index, corner], first[corner]
+                steps = np.float32(max(end - 1 - start, 1))
+                mixes[count, 3 + corner] = (last[corner] - first[corner]) / steps
+            runs[count, TRIANGLE], runs[count, START], runs[count, END] = index, start, end
+            runs[count, OPEN] = True
+            count += 1
+        start = end
+    return count
+
+
+@inlined
+def _along(values: Floats, k: int, runs: Indices, mixes: Floats, run: int) -> tuple[float, float]:
+    """Column `k` of per-vertex values at the start of a run, and its step."""
+    a, b, c = values[runs[run, 0], k], values[runs[run, 1], k], values[runs[run, 2], k]
+    start = a * mixes[run, 0] + b * mixes[run, 1] + c * mixes[run, 2]
+    return start, a * mixes[run, 3] + b * mixes[run, 4] + c * mixes[run, 5]
 
 
 @kernel
 def _lay_coat(
-    y: int,
-    nearest: Indices,
-    triangles: Indices,
-    planes: Floats,
+    count: int,
+    runs: Indices,
+    mixes: Floats,
     image: Pixels,
     confidence: Floats,
     at: Floats,
@@ -170,67 +208,59 @@ def _lay_coat(
     settings: Floats,
     row: Floats,
 ) -> None:
-    one, zero, pedestal = np.float32(1), np.float32(0), np.float32(PEDESTAL)
-    last_x, last_y = np.float32(image.shape[1] - 1), np.float32(image.shape[0] - 1)
-    mask_x, mask_y = np.float32(confidence.shape[1] - 1), np.float32(confidence.shape[0] - 1)
-    for x in range(len(nearest)):
-        if nearest[x] < 0 or row[x, 3] > OPAQUE or not drawn[np.uint32(nearest[x])]:
+    one, pedestal = np.float32(1), np.float32(PEDESTAL)
+    a, b, c, d, e, f = settings[0], settings[1], settings[2], settings[3], settings[4], settings[5]
+    chroma, contrast = settings[6], settings[7]
+    for run in range(count):
+        if not (runs[run, OPEN] and drawn[runs[run, TRIANGLE]]):
             continue
-        index = np.uint32(nearest[x])
-        a, b, c = _corners(triangles, index)
-        of_a, of_b, of_c = corner_weights(planes, index, x, y)
-        u = of_a * at[a, 0] + of_b * at[b, 0] + of_c * at[c, 0]
-        v = of_a * at[a, 1] + of_b * at[b, 1] + of_c * at[c, 1]
-        mask_u = settings[0] * u + settings[1] * v + settings[2]
-        mask_v = settings[3] * u + settings[4] * v + settings[5]
-        if not (0 <= mask_u < mask_x and 0 <= mask_v < mask_y):
-            continue
-        left, top = np.uint32(mask_u), np.uint32(mask_v)
-        across, down = mask_u - np.float32(left), mask_v - np.float32(top)
-        right, bottom = left + np.uint32(1), top + np.uint32(1)
-        weight = _mix(
-            confidence[top, left], confidence[top, right],
-            confidence[bottom, left], confidence[bottom, right], across, down,
-        )  # fmt: skip
-        weight *= (of_a * at[a, 2] + of_b * at[b, 2] + of_c * at[c, 2]) * (one - row[x, 3])
-        if weight < 1e-3:
-            continue
-
-        u, v = min(max(u, zero), last_x), min(max(v, zero), last_y)
-        left, top = np.uint32(u), np.uint32(v)
-        right, bottom = np.uint32(min(u + one, last_x)), np.uint32(min(v + one, last_y))
-        across, down = u - np.float32(left), v - np.float32(top)
-        red = pedestal + _mix(
-            image[top, left, 0], image[top, right, 0],
-            image[bottom, left, 0], image[bottom, right, 0], across, down,
-        )  # fmt: skip
-        green = pedestal + _mix(
-            image[top, left, 1], image[top, right, 1],
-            image[bottom, left, 1], image[bottom, right, 1], across, down,
-        )  # fmt: skip
-        blue = pedestal + _mix(
-            image[top, left, 2], image[top, right, 2],
-            image[bottom, left, 2], image[bottom, right, 2], across, down,
-        )  # fmt: skip
-        red *= of_a * at[a, 3] + of_b * at[b, 3] + of_c * at[c, 3]
-        green *= of_a * at[a, 4] + of_b * at[b, 4] + of_c * at[c, 4]
-        blue *= of_a * at[a, 5] + of_b * at[b, 5] + of_c * at[c, 5]
-        luma = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
-        excess = max(luma - one, zero)
-        slope = of_a * at[a, 6] + of_b * at[b, 6] + of_c * at[c, 6]
-        # Below the tone the curve bends, so that more contrast never passes black.
-        shade = one / (settings[7] - (settings[7] - one) * min(luma, one))
-        level = shade * (luma - excess) + min(settings[7], one) * slope * excess
-        highlight = min(np.float32(4) * excess, one)
-        chroma = settings[6] * shade * (one + (min(slope, one) - one) * highlight)
-        row[x, 0] += weight * (level + chroma * (red - luma))
-        row[x, 1] += weight * (level + chroma * (green - luma))
-        row[x, 2] += weight * (level + chroma * (blue - luma))
-        row[x, 3] += weight
+        u, u_step = _along(at, 0, runs, mixes, run)
+        v, v_step = _along(at, 1, runs, mixes, run)
+        weight, weight_step = _along(at, 2, runs, mixes, run)
+        per_red, red_step = _along(at, 3, runs, mixes, run)
+        per_green, green_step = _along(at, 4, runs, mixes, run)
+        per_blue, blue_step = _along(at, 5, runs, mixes, run)
+        slope, slope_step = _along(at, 6, runs, mixes, run)
+        thinnest = one
+        for x in range(runs[run, START], runs[run, END]):
+            sure = value_at(confidence, a * u + b * v + c, d * u + e * v + f)
+            share = weight * sure * (one - row[x, 3])
+            if share > 1e-3:
+                red, green, blue = colour_at(image, u, v)
+                red, green, blue = _relit(
+                    (red + pedestal) * per_red,
+                    (green + pedestal) * per_green,
+                    (blue + pedestal) * per_blue,
+                    slope,
+                    chroma,
+                    contrast,
+                )
+                row[x, 0] += share * red
+                row[x, 1] += share * green
+                row[x, 2] += share * blue
+                row[x, 3] += share
+            thinnest = min(thinnest, row[x, 3])
+            u, v, weight, slope = u + u_step, v + v_step, weight + weight_step, slope + slope_step
+            per_red, per_green = per_red + red_step, per_green + green_step
+            per_blue += blue_step
+        runs[run, OPEN] = thinnest < OPAQUE
 
 
-@kernel
-def _mix(a: float, b: float, c: float, d: float, across: float, down: float) -> float:
-    upper = np.float32(a) + across * (np.float32(b) - np.float32(a))
-    lower = np.float32(c) + across * (np.float32(d) - np.float32(c))
-    return upper + down * (lower - upper)
+@inlined
+def _relit(
+    red: float, green: float, blue: float, slope: float, chroma: float, contrast: float
+) -> tuple[float, float, float]:
+    """From shares of the old tone to shares of the new one.
+
+    What is brighter than the tone is mostly a highlight, which a paler skin must not multiply.
+    Below the tone the curve bends, so that more contrast never passes black.
+    """
+    one = np.float32(1)
+    luma = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
+    diffuse = min(luma, one)
+    excess = luma - diffuse
+    shade = one / (contrast - (contrast - one) * diffuse)
+    level = shade * diffuse + min(contrast, one) * slope * excess
+    chroma *= shade * (one + (min(slope, one) - one) * min(np.float32(4) * excess, one))
+    level -= chroma * luma
+    return level + chroma * red, level + chroma * green, level + chroma * blue
