@@ -3,14 +3,20 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 from facegraft.errors import InputError, OutputError
-from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, PathLike, list_media
+from facegraft.media.files import (
+    PICTURE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    PathLike,
+    list_media,
+    output_suffix_for,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +29,8 @@ class Task:
     """Where the user asked for it, such as a line of a table."""
     fault: str = ""
     """Why it must fail without being tried."""
+    keywords: Mapping[str, object] | None = None
+    """Settings of its own, which the job is called with."""
 
     @classmethod
     def of(cls, *inputs: PathLike, output: PathLike, origin: str = "") -> "Task":
@@ -54,9 +62,8 @@ def mirror(
         else:
             found = ((file, Path(file.name)) for file in [given])
         for file, name in found:
-            tasks.append(
-                Task.of(file, output=folder / name.with_suffix(output_suffix or name.suffix))
-            )
+            suffix = output_suffix or output_suffix_for(name)
+            tasks.append(Task.of(file, output=folder / name.with_suffix(suffix)))
     return tasks
 
 
@@ -97,7 +104,7 @@ def checked(tasks: Iterable[Task], other_inputs: Iterable[PathLike] = ()) -> lis
             inputs = list(map(identify, task.inputs))
             if output in inputs:
                 fault = f"{task.output}: is an input, which is never replaced; pick a new name"
-                task = Task(task.inputs, task.output, task.origin, fault)
+                task = replace(task, fault=fault)
             elif (earlier := writers.get(output)) is None:
                 writers[output] = task
             elif list(map(identify, earlier.inputs)) == inputs:

@@ -7,26 +7,41 @@ from typing import Annotated
 import typer
 
 from facegraft.cli import options
+from facegraft.cli.progress import stage_bars
 from facegraft.errors import InputError, NoFaceError
+from facegraft.media.files import is_video
 
 
 def command(
-    photo: Annotated[Path, typer.Argument(metavar="PHOTO")],
+    file: Annotated[Path, typer.Argument(metavar="PHOTO|VIDEO")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="OUT", help="Draw the numbers on a copy."),
+        typer.Option("--output", "-o", metavar="OUT", help="Draw the numbered faces in a picture."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="List them as JSON.")] = False,
     force: options.Force = False,
 ) -> None:
-    """List the faces of PHOTO from left to right, each with its number and its box in pixels."""
-    from facegraft.media.reading import load_picture
+    """List the faces of PHOTO from left to right, each with its number and its box in pixels.
+
+    A VIDEO has a number for each face in each shot, in order of appearance, with its first box.
+    """
     from facegraft.media.writing import check_output
+
+    if output:
+        check_output(output, [file], force)
+    rows = (_in_video if is_video(file) else _in_photo)(file, output, force)
+    if as_json:
+        print(json.dumps([{"face": number, **row} for number, row in enumerate(rows, 1)]))
+        return
+    for number, row in enumerate(rows, 1):
+        print(f"{number}: " + ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in row.items()))
+
+
+def _in_photo(photo: Path, output: Path | None, force: bool) -> list[dict[str, int]]:
+    from facegraft.media.reading import load_picture
     from facegraft.perception.faces import find_faces
     from facegraft.reports.face_numbers import draw_numbers, face_box
 
-    if output:
-        check_output(output, [photo], force)
     picture = load_picture(photo)
     try:
         faces = find_faces(picture.pixels)
@@ -36,9 +51,24 @@ def command(
         raise NoFaceError(f"{photo}: no face was found; try a photo with a larger, clearer face")
     if output:
         draw_numbers(picture, faces).save(output, force=force)
-    boxes = [face_box(face, picture)._asdict() for face in faces]
-    if as_json:
-        print(json.dumps([{"face": number, **box} for number, box in enumerate(boxes, 1)]))
-        return
-    for number, box in enumerate(boxes, 1):
-        print(f"{number}: " + ", ".join(f"{name} {value}" for name, value in box.items()))
+    return [face_box(face, picture.pixels.shape)._asdict() for face in faces]
+
+
+def _in_video(video: Path, output: Path | None, force: bool) -> list[dict[str, int]]:
+    from facegraft.jobs.video import track_faces
+    from facegraft.reports.contact_sheet import contact_sheet
+    from facegraft.reports.face_numbers import face_box
+    from facegraft.tracking.store import PORTRAIT_SIZE
+
+    with stage_bars() as progress, track_faces(video, progress=progress) as tracks:
+        found = tracks.every()
+        if output:
+            portraits = [tracks.portraits(track)[0][0] for track in found]
+            captions = [f"{each.number}: frames {each.first}-{each.last}" for each in found]
+            sheet = contact_sheet(portraits, captions=captions, cell_px=PORTRAIT_SIZE)
+            sheet.save(output, force=force)
+        return [
+            {"first_frame": track.first, "last_frame": track.last}
+            | face_box(tracks.landmarks(track, track.first), tracks.video.size[::-1])._asdict()
+            for track in found
+        ]

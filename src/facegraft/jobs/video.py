@@ -4,14 +4,14 @@ import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from facegraft.errors import InputError
-from facegraft.jobs.fingerprint import digest_job
+from facegraft.jobs.fingerprint import combine, digest_job
 from facegraft.media.files import PathLike
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture
@@ -24,7 +24,7 @@ from facegraft.media.visible_label import draw_visible_label
 from facegraft.method import AUTO, Method
 from facegraft.tracking.analysis import FRAMES_AHEAD, AnalyzedFrame, analyzed_frames
 from facegraft.tracking.following import USUAL, Effort, follow_faces
-from facegraft.tracking.store import Store
+from facegraft.tracking.store import open_store
 from facegraft.tracking.streams import mapped
 from facegraft.tracking.tracks import Track, Tracks
 
@@ -74,10 +74,13 @@ def edit_video(
     video = open_video(target)
     fingerprint, inputs = digest_job([video.path, recipe, settings])
     check_video_output(output, inputs, force=settings.force, signed=bool(packaging.signer))
-    mask = settings.mask and load_mask(settings.mask, shape=video.size[::-1])
+    mask = load_mask(settings.mask, shape=video.size[::-1]) if settings.mask else None
     with (
         workspace(output, fingerprint) as folder,
-        _tracks_in(folder, video, settings.effort, progress) as tracks,
+        workspace(_apart_from(output), fingerprint)
+        if packaging.private
+        else nullcontext(folder) as store_folder,
+        _tracks_in(store_folder, video, settings.effort, progress) as tracks,
         ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool,
     ):
         edit = plan(tracks)
@@ -124,13 +127,20 @@ def track_faces(
 def _tracks_in(
     folder: Path, video: Video, effort: Effort, progress: Progress | None
 ) -> Iterator[Tracks]:
-    with closing(Store(folder / "sightings.sqlite")) as store:
+    with open_store(folder) as store:
         done, is_whole = store.progress()
         if not is_whole:
             with closing(video.frames(max(done - 1, 0))) as frames:
                 total = video.frame_estimate or None
                 follow_faces(_reported(frames, "Tracking", total, progress), store, effort)
         yield Tracks(video, store, effort)
+
+
+def _apart_from(output: Path) -> Path:
+    """Sightings hold portraits of the old faces, which a kill must not leave among the outputs."""
+    from platformdirs import user_state_path
+
+    return user_state_path("facegraft", appauthor=False) / combine(ascii(output.resolve()))
 
 
 def _reported(

@@ -20,9 +20,9 @@ class Box(NamedTuple):
     height: int
 
 
-def face_box(face: Landmarks, picture: Picture) -> Box:
-    """The pixels that hold the face, cut to the picture."""
-    height, width = picture.pixels.shape[:2]
+def face_box(face: Landmarks, shape: tuple[int, ...]) -> Box:
+    """The pixels that hold the face, cut to a picture of this shape."""
+    height, width = shape[:2]
     corners = np.clip(np.round(face.bounds_px), 0, [width - 1, height - 1] * 2)
     left, top, right, bottom = map(int, corners)
     return Box(left, top, right - left + 1, bottom - top + 1)
@@ -33,7 +33,7 @@ def draw_numbers(picture: Picture, faces: Sequence[Landmarks]) -> Picture:
     pixels = picture.pixels.copy()
     full = int(np.iinfo(pixels.dtype).max)
     yellow = (full, round(0.85 * full), 0)
-    boxes = [face_box(face, picture) for face in faces]
+    boxes = [face_box(face, pixels.shape) for face in faces]
     for box in boxes:
         cv2.rectangle(pixels, box, yellow, max(1, max(pixels.shape) // 400))
     for number, box in enumerate(boxes, 1):

@@ -18,6 +18,8 @@ from facegraft.tracking.looks import Patch, detail_of, motion_between, unlikenes
 from facegraft.tracking.store import PORTRAIT_SIZE, Sighting, Store
 
 CHECKPOINT_FRAMES = 900
+OPEN_FRAMES = 20
+"""How far back a face is followed from where it is found."""
 PORTRAIT_FRAMES = 15
 PORTRAIT_SCALE = 1.7
 NOTABLE_CHANGE = 0.06
@@ -28,7 +30,8 @@ NOTABLE_CHANGE = 0.06
 class Effort:
     """How hard faces are looked for. The first frame of a shot is searched as a photo is."""
 
-    every_frames: int = 10
+    every_frames: int = 15
+    """At most `OPEN_FRAMES`."""
     smallest_share: float = 1 / 18
     """The smallest face of the later searches, as a share of the frame's shorter side."""
     thorough: bool = False
@@ -93,7 +96,7 @@ def follow_faces(frames: Iterable[Frame], store: Store, effort: Effort) -> None:
 
 
 class _Follower:
-    """Holds the frames since the last search, since a new face may have been in them too."""
+    """Holds the last few frames, since a new face may have been in them too."""
 
     def __init__(self, store: Store, effort: Effort, previous: Frame | None) -> None:
         self._store, self._effort = store, effort
@@ -122,7 +125,7 @@ class _Follower:
         if is_cut or is_due or len(moment.seen) < len(self._last):
             self._search(as_photo=is_cut or frame.index == 0)
         self._last = moment.seen
-        while len(self._open) > 2 * self._effort.every_frames:
+        while len(self._open) > OPEN_FRAMES:
             self._write(self._open.popleft())
 
     def finish(self) -> None:
@@ -186,6 +189,7 @@ class _Follower:
             change = float(unlikeness(before.detail, seen.detail)) if before else 0.0
             motion = motion_between(before.patch, seen.patch) if before else None
             portrait = None
+            # Wherever another person may begin, so that the last portrait is always the right one.
             if not before or change > NOTABLE_CHANGE or frame.index % PORTRAIT_FRAMES == 0:
                 portrait = crop(frame.pixels, portrait_square(seen.face), PORTRAIT_SIZE)
             sighting = Sighting(run, frame.index, seen.face, seen.patch.look, change, motion)

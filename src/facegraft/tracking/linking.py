@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from facegraft.arrays import Floats
+from facegraft.arrays import Floats, Indices
 from facegraft.perception.confirmation import SURE_LANDMARKS
 from facegraft.perception.faces import prominence_px
 from facegraft.tracking.following import NOTABLE_CHANGE
@@ -27,10 +27,11 @@ MAX_GAP_S = 3.0
 WIDTHS_A_SECOND = 4.0
 """How fast a hidden face may move."""
 MAX_ZOOM = 1.8
-GALLERY_FRAMES, GALLERY_SIZE = 60, 8
+GALLERY_FRAMES = np.array([0, 2, 5, 10, 16, 25, 40, 60, 100, 160, 250])
+"""From the end of a stretch that faces the other: the looks that are compared."""
 # How unlike two stretches of one person may be. It rises with how much they vary themselves.
 ALIKE_AT_ONCE, ALIKE_AFTER_GAP, ALIKE_AT_MOST = NOTABLE_CHANGE, 0.12, 0.35
-VARIETY_GAIN = 2.5
+USUAL_VARIETY = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Stretch:
     end: Place
     score: float
     """The landmarks' mean."""
+    restlessness: float
+    """The mean change of its look from frame to frame."""
     prominence_px: float
     """Summed over the frames."""
 
@@ -84,20 +87,26 @@ def _parted(store: Store, run: int, size: tuple[int, int]) -> Iterator[Stretch]:
         np.dtype((float, 4)),
     )
     frames, changes, scores, prominences_px = rows.T
-    steps = [int(at) for at in np.flatnonzero(changes > NOTABLE_CHANGE) if _is_step(changes, at)]
+    steps = [
+        at for at in np.flatnonzero(changes > NOTABLE_CHANGE).tolist() if _is_step(changes, at)
+    ]
     for start, stop in zip([0, *steps], [*steps, len(rows)], strict=True):
         first, last = int(frames[start]), int(frames[stop - 1])
         ends = (next(store.of_run(run, frame, frame)).face for frame in (first, last))
         start_place, end_place = (Place(face.centre_px, face.width_px) for face in ends)
-        score, prominence = scores[start:stop].mean(), prominences_px[start:stop].sum()
-        yield Stretch(run, first, last, start_place, end_place, float(score), float(prominence))
+        yield Stretch(
+            *(run, first, last, start_place, end_place),
+            score=float(scores[start:stop].mean()),
+            restlessness=float(changes[start + 1 : stop].sum() / max(last - first, 1)),
+            prominence_px=float(prominences_px[start:stop].sum()),
+        )
 
 
 def _is_step(changes: Floats, at: int) -> bool:
     near = [*changes[max(at - STEP_FRAMES, 0) : at], *changes[at + 1 : at + 1 + STEP_FRAMES]]
     # One large change may be near: a stranger can show for as little as a frame.
     usual = sorted([0, 0, *near])[-2]
-    return bool(changes[at] > min(STEP * usual, STRANGER))
+    return bool(changes[at] > (STEP * usual if usual < NOTABLE_CHANGE else STRANGER))
 
 
 def _matches(
@@ -112,13 +121,11 @@ def _matches(
             if not is_one_shot or (remoteness := _remoteness(earlier, later, rate)) > 1:
                 continue
             before = _gallery(store, earlier, earlier.last - GALLERY_FRAMES)
-            after = _gallery(store, later, later.first)
+            after = _gallery(store, later, later.first + GALLERY_FRAMES)
             nearest = float(unlikeness(before[:, None], after[None]).min())
-            if later.first == earlier.last + 1 and later.run == earlier.run:
-                allowed = ALIKE_AT_ONCE
-            else:
-                allowed = max(ALIKE_AFTER_GAP, VARIETY_GAIN * max(map(_variety, (before, after))))
-            if nearest < min(allowed, ALIKE_AT_MOST):
+            least = ALIKE_AT_ONCE if later.first == earlier.last + 1 else ALIKE_AFTER_GAP
+            variety = max(_variety(before), _variety(after))
+            if nearest < min(least * max(variety / USUAL_VARIETY, 1), ALIKE_AT_MOST):
                 yield nearest + ALIKE_AFTER_GAP * remoteness, earlier, later
 
 
@@ -131,9 +138,8 @@ def _remoteness(earlier: Stretch, later: Stretch, rate: float) -> float:
     return math.dist(old.centre_px, new.centre_px) / reach_px
 
 
-def _gallery(store: Store, stretch: Stretch, first: int) -> Floats:
-    first, last = max(first, stretch.first), min(first + GALLERY_FRAMES, stretch.last)
-    frames = sorted({round(each) for each in np.linspace(first, last, GALLERY_SIZE)})
+def _gallery(store: Store, stretch: Stretch, frames: Indices) -> Floats:
+    frames = np.unique(np.clip(frames, stretch.first, stretch.last)).tolist()
     return np.stack([detail_of(next(store.of_run(stretch.run, at, at)).look) for at in frames])
 
 
@@ -142,7 +148,7 @@ def _variety(gallery: Floats) -> float:
 
 
 def _is_unclear(stretch: Stretch) -> bool:
-    return stretch.score < SURE_LANDMARKS
+    return stretch.score < SURE_LANDMARKS or stretch.restlessness > NOTABLE_CHANGE
 
 
 def _enclosing(

@@ -26,7 +26,9 @@ from facegraft.tracking.store import Sighting
 RADIUS_FRAMES = 5
 SIGMA_FRAMES = 2.5
 # How far a pair may disagree and still count, in face widths.
-STILL_TOLERANCE, LIVELY_TOLERANCE = 0.04, 0.008
+STILL_TOLERANCE, LIVELY_TOLERANCE = 0.04, 0.012
+TREMOR = 0.008
+"""In face widths. A measured shake below this is mostly the codec's and the flow's own noise."""
 LIVELY_REACH = 0.06
 """In face widths from the lids, irises and lips."""
 _LIVELY = np.concatenate(
@@ -67,14 +69,19 @@ def _pairs(sightings: Mapping[int, Sighting], frame: int) -> list[Floats]:
             break
         from_earlier, to_later = chained(motion, from_earlier), chained(to_later, later.motion)
         from_later = cv2.invertAffineTransform(to_later)
-        pairs.append((_carried(earlier.face, from_earlier) + _carried(later.face, from_later)) / 2)
+        plain = (earlier.face.points_px + later.face.points_px) / 2
+        shake = (
+            _carried(earlier.face, from_earlier) + _carried(later.face, from_later)
+        ) / 2 - plain
+        squared_widths = 3 * float(np.square(shake).mean()) / earlier.face.width_px**2
+        pairs.append(plain + (1 - math.exp(-squared_widths / TREMOR**2)) * shake)
     return pairs
 
 
 def _carried(face: Landmarks, motion: Floats) -> Floats:
     (cos, _, x), (sin, _, y) = motion.tolist()
     matrix = [[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, math.hypot(cos, sin), 0]]
-    return cv2.transform(face.points_px[None], np.array(matrix))[0]
+    return np.asarray(cv2.transform(face.points_px[None], np.array(matrix))[0])
 
 
 def _mean(offsets: Floats, nearness: Floats, tolerances_px: Floats | np.float32) -> Floats:

@@ -24,13 +24,14 @@ MASK_TOLERANCE = 0.5
 """A probability. A hand that comes or goes within a pair moves it this far, and is not smeared."""
 LIGHT_TOLERANCE = 0.05
 """Of the face's mean level. More than this is a flash or a lamp, which the new face shares."""
+SHIMMER_MARGIN = 1.3
+"""On the measured blur. A face that is sharper than its frame passes in a photo, but not moving."""
 
 
 def steadied(own: Analysis, pairs: Sequence[tuple[Analysis, Analysis]]) -> Analysis:
     """`own` with the help of the same track's analyses 1, 2... frames before and after."""
-    if not pairs:
-        return own
     light = _light(own.light, [(before.light, after.light) for before, after in pairs])
+    light = replace(light, blur_mm=SHIMMER_MARGIN * light.blur_mm)
     segmentation = own.segmentation
     if segmentation:
         others = [each.segmentation for pair in pairs[:MASK_RADIUS_FRAMES] for each in pair]
@@ -85,7 +86,7 @@ def _add_pair(
             disagreement = np.float32(0)
             for part in range(parts):
                 disagreement += abs(before[y, x, part] + after[y, x, part] - 2 * own[y, x, part])
-            weight = nearness * max(1 - (disagreement / (4 * MASK_TOLERANCE)) ** 2, 0)
+            weight = nearness * max(1 - float(disagreement / (4 * MASK_TOLERANCE)) ** 2, 0.0)
             weights[y, x] += weight
             share = np.float32(weight / weights[y, x])
             for part in range(parts):

@@ -2,12 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.errors import OutputError
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square
 from facegraft.tracking.looks import LOOK_SIZE
@@ -46,12 +48,9 @@ class Sighting:
 class Store:
     """Only what was added before a `checkpoint` outlives the process."""
 
-    def __init__(self, path: Path) -> None:
-        self._database = sqlite3.connect(path)
-        self._database.executescript(_SCHEMA)
-
-    def close(self) -> None:
-        self._database.close()
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        database.executescript(_SCHEMA)
 
     def add(self, sighting: Sighting, portrait: Pixels | None) -> None:
         arrays = sighting.motion, sighting.face.points_px, sighting.look, portrait
@@ -90,12 +89,12 @@ class Store:
     def in_frame(self, frame: int) -> Iterator[Sighting]:
         return self._sightings("frame = ? ORDER BY run", frame)
 
-    def portrait_near(self, run: int, first: int, frame: int) -> tuple[Landmarks, Pixels]:
-        """The last portrait of the run from `first` to `frame`, and its frame's landmarks."""
+    def portrait_near(self, run: int, frame: int) -> tuple[Landmarks, Pixels]:
+        """The last portrait of the run up to `frame`, and its frame's landmarks."""
         row = self._database.execute(
-            "SELECT points, score, portrait FROM sightings WHERE run = ? AND frame BETWEEN ? AND ?"
+            "SELECT points, score, portrait FROM sightings WHERE run = ? AND frame <= ?"
             " AND portrait IS NOT NULL ORDER BY frame DESC LIMIT 1",
-            (run, first, frame),
+            (run, frame),
         ).fetchone()
         pixels = np.frombuffer(row[2], np.uint8).reshape(PORTRAIT_SIZE, PORTRAIT_SIZE, 3)
         return _landmarks(row[0], row[1]), pixels.copy()
@@ -120,6 +119,17 @@ class Store:
                 change,
                 None if motion is None else np.frombuffer(motion, np.float64).reshape(2, 3),
             )
+
+
+@contextmanager
+def open_store(folder: Path) -> Iterator[Store]:
+    try:
+        with closing(sqlite3.connect(folder / "sightings.sqlite")) as database:
+            yield Store(database)
+    except sqlite3.DatabaseError as error:
+        raise OutputError(
+            f"{folder}: cannot hold the work ({error}); free some space, or delete that folder"
+        ) from error
 
 
 def _landmarks(points: bytes, score: float) -> Landmarks:

@@ -13,6 +13,7 @@ from facegraft.errors import NoFaceError
 from facegraft.media.video.reading import Video
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square, square_around
+from facegraft.tracking.eclipses import without_eclipses
 from facegraft.tracking.following import Effort, portrait_square
 from facegraft.tracking.linking import Stretch, link
 from facegraft.tracking.smoothing import RADIUS_FRAMES, between, smoothed
@@ -63,9 +64,10 @@ class Tracks:
         self.frame_count, _ = store.progress()
         self._shot_starts = [0, *store.cuts(), self.frame_count]
         fewest = 1 if effort.thorough else min(MIN_FRAMES, self.frame_count)
+        rate = float(video.rate)
         groups = [
-            group
-            for group in link(store, video.size, float(video.rate))
+            without_eclipses(store, group, rate)
+            for group in link(store, video.size, rate)
             if sum(each.frame_count for each in group) >= fewest
         ]
         groups.sort(key=lambda group: (group[0].first, group[0].start.centre_px))
@@ -111,8 +113,7 @@ class Tracks:
         """From 1 to `count` small colour crops of the face, each with its landmarks."""
         found = {}
         for sighting in self.clearest(track, count):
-            first = max(each.first for each in track.stretches if each.first <= sighting.frame)
-            face, pixels = self._store.portrait_near(sighting.run, first, sighting.frame)
+            face, pixels = self._store.portrait_near(sighting.run, sighting.frame)
             square = portrait_square(face)
             matrix = np.zeros((3, 4))
             matrix[:2, [0, 1, 3]] = square.to_crop(PORTRAIT_SIZE)

@@ -50,7 +50,7 @@ def add_companion(output: OutputContainer, original: Stream, name: str) -> Compa
         return _convert_audio(output, original)
     if codec in _TEXT_SUBTITLES:
         _log.info("%s: %s subtitles do not fit in %s, so they become plain", name, codec, muxer)
-        return _convert_text(output, _TEXT_CODEC[muxer])
+        return _convert_text(output, original, _TEXT_CODEC[muxer])
     _log.warning(
         "%s: %s stream %d (%s) cannot be carried into %s, and is left out",
         *(name, original.type, original.index, codec or "of an unknown codec", muxer),
@@ -82,13 +82,13 @@ def _convert_audio(output: OutputContainer, original: av.AudioStream) -> Compani
     return Companion(stream, convert)
 
 
-def _convert_text(output: OutputContainer, codec: str) -> Companion:
+def _convert_text(output: OutputContainer, original: Stream, codec: str) -> Companion:
     stream = output.add_stream(codec)
     assert isinstance(stream, SubtitleStream)
     stream.codec_context.subtitle_header = _DEFAULT_STYLE
 
     def convert(packet: Packet) -> Iterable[Packet]:
-        cues = packet.decode() if packet.size else []
+        cues = original.decode(packet) if packet.size else []
         text = b"\n".join(cue.dialogue for cue in cues if isinstance(cue, AssSubtitle)).strip()
         if not text:
             return []

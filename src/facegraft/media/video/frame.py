@@ -94,7 +94,7 @@ def planes_of(image: av.VideoFrame) -> Planes:
     """Views of the image's own memory."""
     dtype = np.dtype(np.uint8 if image.format.components[0].bits == 8 else np.uint16)
     luma, blue, red = (
-        np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]
+        np.asarray(plane).view(dtype).reshape(plane.height, -1)[:, : plane.width]
         for plane in image.planes
     )
     return luma, blue, red

@@ -15,6 +15,7 @@ import av
 import numpy as np
 from av.video.frame import PictureType
 
+from facegraft.errors import InputError
 from facegraft.media.files import atomic_write
 from facegraft.media.video.frame import Frame, planes_of
 from facegraft.media.video.reading import Video
@@ -62,18 +63,34 @@ def write_parts(
     frames = iter(frames)
     for number, first in enumerate(frames, sum(1 for _ in part_paths(folder))):
         path = _part_path(folder, number)
+        own = chain([first], islice(frames, PART_FRAMES - 1))
         with atomic_write(path) as partial:
-            with av.open(str(partial.absolute()), "w", format="mp4") as container:
-                stream = _add_stream(container, video, encoder, captions)
-                stamps = []
-                for frame in chain([first], islice(frames, PART_FRAMES - 1)):
-                    image = _even(frame.image, video.pixel_format)
-                    image.pts, image.time_base = len(stamps), stream.codec_context.time_base
-                    image.duration, image.pict_type = 1, PictureType.NONE
-                    container.mux(stream.encode(image))
-                    stamps.append((frame.pts, frame.duration))
-                container.mux(stream.encode(None))
+            try:
+                stamps = _encode(own, video, partial, encoder, captions)
+            except av.FFmpegError as error:
+                if isinstance(error, OSError):
+                    raise
+                raise InputError(
+                    f"{video.name}: {encoder} cannot encode it ({error.strerror});"
+                    " write another format, or export it at a usual size"
+                ) from error
             np.save(path.with_suffix(".npy"), np.array(stamps, np.int64))
+
+
+def _encode(
+    frames: Iterable[Frame], video: Video, path: Path, encoder: str, captions: bool
+) -> list[tuple[int, int]]:
+    stamps: list[tuple[int, int]] = []
+    with av.open(str(path.absolute()), "w", format="mp4") as container:
+        stream = _add_stream(container, video, encoder, captions)
+        for frame in frames:
+            image = _even(frame.image, video.pixel_format)
+            image.pts, image.time_base = len(stamps), stream.codec_context.time_base
+            image.duration, image.pict_type = 1, PictureType.NONE
+            container.mux(stream.encode(image))
+            stamps.append((frame.pts, frame.duration))
+        container.mux(stream.encode(None))
+    return stamps
 
 
 def _part_path(folder: Path, number: int) -> Path:

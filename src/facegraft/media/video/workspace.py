@@ -1,5 +1,6 @@
 """The hidden folder beside an output, in which a video's job keeps its work until it is done."""
 
+import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from facegraft.errors import InputError, OutputError
+from facegraft.errors import InputError, ModelError, OutputError
+
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -36,8 +39,11 @@ def workspace(output: Path, fingerprint: str) -> Iterator[Path]:
         folder.mkdir(exist_ok=True)
         yield folder
         is_over = True
-    except InputError:
+    except (InputError, ModelError):
         is_over = True
+        raise
+    except KeyboardInterrupt:
+        _log.info("%s: the work so far is in %s; the same command goes on", output, home.name)
         raise
     finally:
         lock.release()

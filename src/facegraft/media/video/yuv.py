@@ -55,7 +55,7 @@ class Coding:
             np.full(3, 2**self.bits - 1) if self.full_range else step * np.array([219, 224, 224])
         )
         matrix = np.eye(4)
-        matrix[:3, :3] = rows * spans[:, None] / (255 if self.bits == 8 else 65535)
+        matrix[:3, :3] = np.array(rows) * spans[:, None] / (255 if self.bits == 8 else 65535)
         matrix[:3, 3] = 0 if self.full_range else 16 * step, 128 * step, 128 * step
         return (np.linalg.inv(matrix) if inverse else matrix)[:3].astype(np.float32)
 
