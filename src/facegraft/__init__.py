@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from facegraft.batch.anonymize import anonymize_files as anonymize_files
+    from facegraft.batch.audit import audit as audit
     from facegraft.batch.augment import augment as augment
     from facegraft.batch.frontalize import frontalize_many as frontalize_many
     from facegraft.batch.swaps import swap_many as swap_many
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
     from facegraft.evaluation.lfw import evaluate_lfw as evaluate_lfw
     from facegraft.evaluation.masks import evaluate_masks as evaluate_masks
     from facegraft.evaluation.swaps import evaluate_swaps as evaluate_swaps
+    from facegraft.jobs.anonymization.files import AnonymizeSettings as AnonymizeSettings
+    from facegraft.jobs.anonymization.outcome import Correction as Correction
+    from facegraft.jobs.anonymize import anonymize as anonymize
     from facegraft.jobs.frontalize import frontalize as frontalize
     from facegraft.jobs.matching import match_face as match_face
     from facegraft.jobs.matching import person_in as person_in
@@ -49,6 +54,8 @@ if TYPE_CHECKING:
     from facegraft.storage.mesh_file import save_mesh as save_mesh
 else:
     _EXPORTS = {
+        "batch.anonymize": ["anonymize_files"],
+        "batch.audit": ["audit"],
         "batch.augment": ["augment"],
         "batch.frontalize": ["frontalize_many"],
         "batch.swaps": ["swap_many", "swap_pairs"],
@@ -57,6 +64,9 @@ else:
         "evaluation.lfw": ["evaluate_lfw"],
         "evaluation.masks": ["evaluate_masks"],
         "evaluation.swaps": ["evaluate_swaps"],
+        "jobs.anonymization.files": ["AnonymizeSettings"],
+        "jobs.anonymization.outcome": ["Correction"],
+        "jobs.anonymize": ["anonymize"],
         "jobs.frontalize": ["frontalize"],
         "jobs.matching": ["match_face", "person_in"],
         "jobs.reconstruct": ["reconstruct", "render_head"],

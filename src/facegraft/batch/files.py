@@ -101,11 +101,13 @@ class _Step:
         digests = {path: self.last_digests.get(path) or digest_file(path) for path in task.inputs}
         self.last_digests = digests
         made_from = combine(self.settings_digest, *(digests[path] for path in task.inputs))
+        if task.keywords:
+            made_from = combine(made_from, digest_job(task.keywords)[0])
         entry = Entry("skipped", task.inputs, task.output, task.origin, fingerprint=earlier)
         if earlier and earlier == combine(made_from, digest_file(task.output)):
             return entry
         try:
-            details = self.job(*map(Path, task.inputs), Path(task.output))
+            details = self.job(*map(Path, task.inputs), Path(task.output), **task.keywords or {})
         except (ModelError, MissingExtraError) as error:
             # No fault of this task's: every other would fail in the same way.
             return error
@@ -122,4 +124,4 @@ def _made_absolute(tasks: Iterable[Task]) -> Iterator[Task]:
     folder = Path.cwd()
     for task in tasks:
         output, *inputs = (os.path.join(folder, p) for p in (task.output, *task.inputs))  # noqa: PTH118
-        yield Task(tuple(inputs), output, task.origin, task.fault)
+        yield replace(task, inputs=tuple(inputs), output=output)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facegraft.jobs.anonymization import triage
+from facegraft.jobs.anonymization.cover import Cover
 from facegraft.jobs.anonymization.disguise import Disguise
-from facegraft.jobs.anonymization.finding import Finding, find_all
+from facegraft.jobs.anonymization.finding import Finding, find_all, search_hard
 from facegraft.jobs.anonymization.outcome import Correction, FaceOutcome, Pseudonym
 from facegraft.jobs.anonymization.redrawing import redraw
 from facegraft.jobs.anonymization.stranger import sample_stranger
@@ -15,7 +16,8 @@ from facegraft.jobs.matching import Person
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.faces import prominence_px
+from facegraft.model.mask import within
+from facegraft.perception.faces import Search, prominence_px
 from facegraft.pipeline.analyze import analyze, locate
 
 
@@ -25,6 +27,16 @@ class Anonymized:
     """With no metadata but its colour, resolution and capture time."""
     faces: list[FaceOutcome]
     """From left to right. A picture without a face has none, and is no error."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What becomes of each face, and what `redraw` needs to bring it about."""
+
+    faces: list[FaceOutcome]
+    disguises: list[Disguise]
+    covers: list[Cover]
+    spared: list[Landmarks]
 
 
 def anonymize(
@@ -37,15 +49,31 @@ def anonymize(
 ) -> Anonymized:
     """Each face is replaced, or covered if it cannot be fitted, unless it is a person to `keep`.
 
-    A stranger is drawn from `seed` and the picture's own pixels. So the same call gives the same
+    A stranger is drawn from `seed` and the old face's pixels. So the same call gives the same
     result, while one person's photos get unrelated faces that only their originals could predict.
     """
     picture = load_picture(picture)
-    findings = find_all(picture, corrections)
+    plan = plan_anonymization(
+        picture, seed=seed, keep=keep, corrections=corrections, pseudonyms=pseudonyms
+    )
+    result = redraw(picture, plan.disguises, plan.covers, plan.spared)
+    return Anonymized(result.without_private_metadata(), plan.faces)
+
+
+def plan_anonymization(
+    picture: Picture,
+    *,
+    search: Search | None = None,
+    seed: int = 0,
+    keep: Sequence[Person] = (),
+    corrections: Sequence[Correction] = (),
+    pseudonyms: Sequence[Pseudonym] = (),
+) -> Plan:
+    """All of `anonymize` but the drawing. `search` is that of `search_hard`, if it is at hand."""
+    findings = find_all(picture, search or search_hard(picture), corrections)
     faces = [each.face for each in findings if each.face]
     likenesses = _kept(picture, [each.face for each in findings if not each.action], keep)
     named = {face: each for each in pseudonyms if (face := _meant(each, faces, picture))}
-    content = hashlib.sha256(picture.pixels.data).hexdigest()
 
     def settle(finding: Finding) -> tuple[FaceOutcome, Disguise | None]:
         box, face = finding.box, finding.face
@@ -65,17 +93,17 @@ def anonymize(
         if pseudonym:
             stranger = sample_stranger(seed, pseudonym.secret)
         else:
-            stranger = sample_stranger(seed, content, box, unlike=host.geometry.shape)
+            content = hashlib.sha256(picture.pixels[within(box)].tobytes()).hexdigest()
+            stranger = sample_stranger(seed, content, unlike=host.geometry.shape)
         return FaceOutcome(box, "replaced", reason, doubt, person), Disguise(host, stranger)
 
     settled = [(finding, *settle(finding)) for finding in findings]
-    result = redraw(
-        picture,
+    return Plan(
+        [outcome for _, outcome, _ in settled],
         [disguise for _, _, disguise in settled if disguise],
         [each.cover for each, outcome, _ in settled if outcome.status == "covered"],
         [each.face for each, outcome, _ in settled if outcome.status == "spared" and each.face],
     )
-    return Anonymized(result.without_private_metadata(), [outcome for _, outcome, _ in settled])
 
 
 def _kept(

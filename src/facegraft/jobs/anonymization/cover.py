@@ -1,4 +1,4 @@
-"""Cover a face with one flat colour. Blur and large pixels can be partly undone, and this cannot."""
+"""Cover a face with one flat colour. Unlike a blur or large pixels, it cannot be undone."""
 
 import math
 from dataclasses import dataclass

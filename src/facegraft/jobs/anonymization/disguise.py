@@ -15,14 +15,14 @@ from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import Layers, draw
 from facegraft.compositing.matte import soft_matte
 from facegraft.jobs.anonymization.eyeball import iris_offsets_mm
+from facegraft.jobs.anonymization.mimicry import impersonal
 from facegraft.jobs.anonymization.mouth import mouth_alone
 from facegraft.jobs.anonymization.regions import clear_of_hair, replaceable
 from facegraft.jobs.anonymization.stranger import Stranger
 from facegraft.media.picture import Picture
 from facegraft.method import AUTO
 from facegraft.model.appearance import PEDESTAL
-from facegraft.model.face import Expression, Identity, Scene
-from facegraft.model.landmarks import INNER_LIPS, LEFT_EYE, OUTER_LIPS, RIGHT_EYE
+from facegraft.model.face import Identity, Scene
 from facegraft.model.mask import Mask, box_around, within
 from facegraft.model.segmentation import Segmentation
 from facegraft.pipeline.analyze import FACE_PARTS, Analysis
@@ -34,7 +34,7 @@ from facegraft.rendering.rasteriser import rasterise
 RIM_MM = (2.0, 7.0)
 GRAIN_MM = 0.4
 # A drawn face has edges that no lens would give.
-LEAST_BLUR_PX, BLUR_GAIN = 0.7, 1.2
+LEAST_BLUR_PX = 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +67,19 @@ class Disguise:
     def layers(self, wiped: Picture) -> Layers:
         host, stranger, segmentation = self.host, self.stranger, self._segmentation
         px_per_mm = host.geometry.pose.px_per_mm
-        blur_mm = max(BLUR_GAIN * host.light.blur_mm, LEAST_BLUR_PX / px_per_mm)
+        blur_mm = max(host.light.blur_mm, LEAST_BLUR_PX / px_per_mm)
         mask = Mask.of_parts(segmentation, FACE_PARTS)
         scene = Scene(
             wiped, host.geometry, replace(host.light, blur_mm=blur_mm), mask, segmentation
         )
-        expression = self._expression
-        assert expression.patches
-        face = pose_face(Identity(stranger.shape, expression.patches), expression, scene, AUTO)
+        assert host.expression.patches
+        mouth = mouth_alone(host.expression.patches, host.geometry, stranger.tooth_size)
+        expression, smile = impersonal(host.geometry.model, host.expression)
+        expression = replace(expression, patches=mouth)
+        face = pose_face(Identity(stranger.shape, mouth), expression, scene, AUTO)
         irises_mm = iris_offsets_mm(host.landmarks, px_per_mm)
-        layers = compose(stranger.identity(face, irises_mm, expression.gaze), expression, scene)
+        identity = stranger.identity(face, smile, irises_mm, expression.gaze)
+        layers = compose(identity, expression, scene)
         hairline = cv2.convertScaleAbs(1 - self._clear_of_hair.over(layers.face.box), alpha=255)
         return replace(layers, front=cv2.max(layers.front, hairline))
 
@@ -87,28 +90,6 @@ class Disguise:
     @cached_property
     def _clear_of_hair(self) -> Mask:
         return clear_of_hair(self.host)
-
-    @property
-    def _expression(self) -> Expression:
-        """The model's own units. Of the residual, only how lids and lips part and the mouth bends."""
-        own, geometry = self.host.expression, self.host.geometry
-        assert own.patches is not None and own.residual_mm is not None
-        residual_mm = np.zeros_like(own.residual_mm)
-        upper, lower = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
-        parting_mm = (own.residual_mm[lower, 1] - own.residual_mm[upper, 1]) / 2
-        residual_mm[upper, 1], residual_mm[lower, 1] = -parting_mm, parting_mm
-        residual_mm[OUTER_LIPS, 1] = residual_mm[INNER_LIPS, 1]
-        x, y, _ = geometry.model.mean_landmarks_mm.T
-        line_mm = own.residual_mm[INNER_LIPS, 1].mean(axis=0)
-        bend_mm = np.interp(x, x[INNER_LIPS[0]], line_mm - line_mm.mean())
-        residual_mm[:, 1] += bend_mm * np.exp(-((x / 42) ** 4) - ((y - y[13]) / 18) ** 4)
-        # A copy, or `compose` would know the coefficients and trust the patches everywhere.
-        return replace(
-            own,
-            coefficients=own.coefficients.copy(),
-            residual_mm=residual_mm,
-            patches=mouth_alone(own.patches, geometry, self.stranger.tooth_size),
-        )
 
 
 def _grain(pixels: Pixels, where: Floats, px_per_mm: float, rng: np.random.Generator) -> Floats:

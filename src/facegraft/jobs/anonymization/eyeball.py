@@ -11,8 +11,8 @@ TILE_MM = (64.0, 32.0)
 """Width and height, about the pupil: enough for an eye that looks hard to one side."""
 WHITE = np.array([180, 168, 162], np.float32)
 # Dark brown, brown, hazel, green and blue-grey, in the mean albedo's light, and their shares.
-IRISES = np.array([[40, 26, 20], [66, 42, 27], [84, 68, 40], [76, 84, 64], [80, 94, 106]])
-IRIS_SHARES = (0.4, 0.27, 0.12, 0.06, 0.15)
+IRISES = np.array([[40, 26, 20], [66, 42, 27], [84, 68, 40], [70, 72, 54], [72, 80, 88]])
+IRIS_SHARES = (0.42, 0.3, 0.12, 0.05, 0.11)
 # How much light reaches the eyeball beside the upper and the lower lid, and in the corners.
 LID_LIGHT, CORNER_LIGHT = (0.68, 1.0), 0.7
 

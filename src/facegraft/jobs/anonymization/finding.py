@@ -37,21 +37,26 @@ class Finding:
 
 
 def search_hard(picture: Picture) -> Search:
+    search = _search(picture)
+    return Search(search.faces, search.boxes + _in_transparency(picture, search))
+
+
+def _search(picture: Picture) -> Search:
     try:
         return search_faces(picture.pixels, thorough=True)
     except InputError as error:
         raise InputError(f"{picture.name}: {error}") from None
 
 
-def find_all(picture: Picture, corrections: Sequence[Correction]) -> list[Finding]:
+def find_all(picture: Picture, search: Search, corrections: Sequence[Correction]) -> list[Finding]:
     """From left to right."""
     shape = picture.pixels.shape
     for correction in corrections:
         check_box(correction.box, shape, picture.name)
-    search = search_hard(picture)
     findings = [Finding(box_of(face, shape), Cover.of_face(face), face) for face in search.faces]
-    for square in (*search.boxes, *_in_transparency(picture, search)):
-        findings.append(Finding(box_of_square(square, shape), Cover.of_square(square)))
+    findings += (
+        Finding(box_of_square(each, shape), Cover.of_square(each)) for each in search.boxes
+    )
     # Sparing comes first, so that a correction which hides has the last word.
     for correction in sorted(corrections, key=lambda each: each.action != "spare"):
         findings = _corrected(picture, findings, correction)
@@ -100,7 +105,7 @@ def _in_transparency(picture: Picture, known: Search) -> list[Square]:
     taken = [square_around(face, 1.0) for face in known.faces] + known.boxes
     found: list[Square] = []
     for grey in (alpha, ~alpha):
-        search = search_hard(Picture(np.dstack([grey] * 3), name=picture.name))
+        search = _search(Picture(np.dstack([grey] * 3), name=picture.name))
         for square in (square_around(face, 1.0) for face in search.faces):
             if not any(each.holds(square.centre_px, square.side_px) for each in taken + found):
                 found.append(square)

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from facegraft.model.mask import Box
 
 Status = Literal["replaced", "covered", "spared"]
+Action = Literal["add", "cover", "spare"]
+ACTIONS: tuple[Action, ...] = ("add", "cover", "spare")
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Correction:
 
     box: "Box"
     """Left, top, right and bottom in the upright picture."""
-    action: Literal["add", "cover", "spare"] = "add"
+    action: Action = "add"
     first_frame: int = 0
     last_frame: int | None = None
 

@@ -18,10 +18,10 @@ from facegraft.rendering.membrane import membrane
 SHADOW = np.array([0.85, 1.05, 1.1], np.float32)
 """Light that has scattered through skin is red, so a crease is darker in green and blue."""
 BLOOD = np.array([0.1, 1.0, 0.75], np.float32)
-HAIR = np.array([1.05, 1.0, 0.95], np.float32)
+HAIR = np.array([0.95, 1.02, 1.08], np.float32)
 # An average of many faces is softer than any one of them.
 SHARPENING = 0.45
-BROW_HAIRS = 420
+BROW_HAIRS = 260
 # The components hold some of the studio's light and of the fits' errors too.
 PIGMENT_SPREAD = 0.75
 
@@ -43,7 +43,7 @@ def smile_lines(skin_map: SkinMap) -> Floats:
     fold = np.array([sites[129] + (0, -5), sites[129] + (-9, 9), sites[61] + (-11, -3)])
     fold = np.vstack([fold, sites[61] + (-8, 14)])
     shade = 0.15 * skin_map.furrows([fold], 1.1) + 0.13 * skin_map.furrows([fold - (2, 1)], 3.0)
-    shade -= 0.05 * skin_map.furrows([fold + (3, 1)], 1.6)
+    shade -= 0.05 * skin_map.furrows([np.add(fold, (3, 1))], 1.6)
     shade += 0.07 * skin_map.furrows([lids_mm()[1] + (-1, 5)], 1.2)
     shade -= 0.07 * skin_map.spot(sites[205] + (-2, -12), (8, 7))
     return np.asarray(-both_sides(shade)[..., None] * SHADOW, np.float32)
@@ -108,8 +108,8 @@ def _eye_surrounds(rng: np.random.Generator, skin_map: SkinMap, age: float) -> F
     bag = lower.mean(axis=0) + (lower - lower.mean(axis=0)) * (1.15, 2)
     half = rng.uniform(0.08, 0.4) * skin_map.furrows([crease], 0.6)
     half += rng.normal(0.04, 0.08) * skin_map.furrows([crease - (0, 1)], 2.2)
-    half += rng.uniform(0.03, 0.12) * skin_map.furrows([bag + (0, 3.5)], 0.5)
-    bag = bag + (0, rng.uniform(7, 11))
+    half += rng.uniform(0.03, 0.12) * skin_map.furrows([np.add(bag, (0, 3.5))], 0.5)
+    bag = np.add(bag, (0, rng.uniform(7, 11)))
     half += rng.uniform(0.3, 1) * (0.03 + 0.2 * age) * skin_map.furrows([bag], 1.4)
     return both_sides(half)
 
@@ -140,7 +140,7 @@ def _blemishes(rng: np.random.Generator, skin_map: SkinMap, age: float) -> Float
     field = roughness * (0.012 * noise(rng, 1.6) + 0.018 * noise(rng, 0.7))
     field += 0.02 * roughness * noise(rng, 0.35)
     cheeks = skin_map.spot(sites[1] - (0, 10), (45, 20))
-    field += rng.exponential(0.07) * cheeks * np.maximum(noise(rng, 1.3) - 0.9, 0)
+    field += rng.exponential(0.04) * cheeks * np.maximum(noise(rng, 1.3) - 0.9, 0)
     for place_mm in rng.uniform((35, 40), (165, 170), (rng.poisson(3), 2)):
         radius_mm = rng.uniform(0.4, 0.9)
         field += rng.uniform(0.1, 0.4) * skin_map.spot(place_mm, (radius_mm, radius_mm))
@@ -165,8 +165,8 @@ def _brow(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     spine[:, 1] += rng.normal(0, 1.6) + rng.normal(0, 2.2) * (along - 0.5)
     spine[:, 1] += rng.normal(0.3, 1.0) * np.sin(np.pi * along)
     spine[:, 0] += rng.normal(-1.5, 1.6) * (1 - along) + rng.normal(0, 2) * along
-    half_width_mm, taper = rng.triangular(1.8, 2.8, 4.6), rng.uniform(0.4, 0.85)
-    darkness, unruliness = rng.uniform(0.3, 0.85), rng.uniform(0.1, 0.3)
+    half_width_mm, taper = rng.triangular(1.5, 2.4, 4.4), rng.uniform(0.4, 0.85)
+    darkness, unruliness = rng.uniform(0.45, 1.05), rng.uniform(0.1, 0.3)
 
     def one_side() -> Floats:
         place = rng.beta(1.15, 1.3, BROW_HAIRS)
@@ -185,7 +185,7 @@ def _brow(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
         return np.asarray(sum(skin_map.hairs(each, 0.1) for each in np.array_split(strands, 6)))
 
     hairs = one_side() + one_side()[:, ::-1]
-    return np.asarray(darkness * np.tanh(0.7 * hairs + 0.5 * skin_map.blurred(hairs, 1.8)))
+    return np.asarray(darkness * np.tanh(0.8 * hairs + 0.45 * skin_map.blurred(hairs, 1.8)))
 
 
 def _lashes(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
@@ -194,7 +194,7 @@ def _lashes(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     half = weight * skin_map.furrows([upper - (0.5, 0.6)], 0.55)
     for rim, count, length_mm in ((upper, 50, -2.4 * weight), (lower, 22, 2.2)):
         place = rng.uniform(0.05, 0.8, count)
-        roots = curve(rim, place) + (0, 0.3 * length_mm)
+        roots = np.add(curve(rim, place), (0, 0.3 * length_mm))
         reach = np.column_stack([rng.normal(2.5 * place - 2, 0.4), np.full(count, length_mm)])
         half += 0.45 * weight * skin_map.hairs(np.stack([roots, roots + reach], axis=1), 0.1)
     return both_sides(half)

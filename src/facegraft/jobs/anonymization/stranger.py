@@ -10,6 +10,7 @@ from facegraft.arrays import Floats, Pixels
 from facegraft.fitting.landmark_solver import landmarks_of
 from facegraft.fitting.texture import MAP_SIDE_MM, flat_texture
 from facegraft.jobs.anonymization.eyeball import rim_light, rims_on_eyeball_mm, sample_eyeball
+from facegraft.jobs.anonymization.mimicry import unsmiling
 from facegraft.jobs.anonymization.skin import sample_skin, smile_lines
 from facegraft.jobs.anonymization.skin_map import SkinMap
 from facegraft.model.appearance import PEDESTAL
@@ -30,13 +31,14 @@ class Stranger:
     tooth_size: float
     _maps: dict[SkinMap, tuple[Floats, Pixels]] = field(default_factory=dict, repr=False)
 
-    def identity(self, face: Geometry, iris_offsets_mm: Floats, gaze: Floats) -> Identity:
+    def identity(
+        self, face: Geometry, smile: float, iris_offsets_mm: Floats, gaze: Floats
+    ) -> Identity:
         """This person with the eyes and the creases of `face`, which has their shape."""
         model, needed = face.model, MAP_SIDE_MM * face.pose.px_per_mm
         skin_map = SkinMap(next((side for side in MAP_SIDES if side >= needed), MAP_SIDES[-1]))
         log_skin, eyeball = self._drawn(skin_map)
-        smile = face.expression[np.char.startswith(model.expression_names, "mouthSmile")].mean()
-        skin = cv2.exp(cv2.scaleAdd(smile_lines(skin_map), min(1.5 * float(smile), 1), log_skin))
+        skin = cv2.exp(cv2.scaleAdd(smile_lines(skin_map), min(1.5 * smile, 1), log_skin))
         texture = flat_texture(model, cv2.convertScaleAbs(skin, beta=-PEDESTAL))
         # The eyeball lies below the map, and the eyes' own vertices are pointed at it.
         beside = ((0, 0), (0, skin_map.side - eyeball.shape[1]), (0, 0))
@@ -49,6 +51,10 @@ class Stranger:
         light = replace(texture.light, shading=shading)
         texture = replace(texture, pixels=pixels, coords_px=coords_px, light=light, gaze=gaze)
         return Identity(self.shape, texture, synthetic=True)
+
+    def undrawn(self) -> "Stranger":
+        """The same person, without the maps that this one holds on to."""
+        return replace(self, _maps={})
 
     def _drawn(self, skin_map: SkinMap) -> tuple[Floats, Pixels]:
         if skin_map not in self._maps:
@@ -63,8 +69,12 @@ def sample_stranger(*seeds: object, unlike: Floats | None = None) -> Stranger:
     rng = np.random.default_rng(int.from_bytes(hashlib.sha256(repr(seeds).encode()).digest()))
     model = default_model()
     shapes = rng.normal(0, SHAPE_SPREAD, (CANDIDATES, len(model.shape_basis)))
-    shapes = shapes.clip(-SHAPE_LIMIT, SHAPE_LIMIT).astype(np.float32)
-    chosen = 0 if unlike is None else int(np.argmin(_likeness(shapes, unlike)))
+    shapes = unsmiling(model, shapes.clip(-SHAPE_LIMIT, SHAPE_LIMIT))
+    chosen = (
+        0
+        if unlike is None
+        else int(np.argmin(_likeness(shapes, unsmiling(model, unlike[None])[0])))
+    )
     return Stranger(shapes[chosen], int(rng.integers(2**63)), rng.uniform(0.88, 1.1))
 
 

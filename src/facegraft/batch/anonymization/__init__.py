@@ -1,0 +1,1 @@
+"""What `anonymize` needs across files: corrections, keys, the record and the audit."""

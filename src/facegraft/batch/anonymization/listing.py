@@ -1,0 +1,41 @@
+"""Finding the input that a table's cell names."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from facegraft.batch.tables import path_in
+from facegraft.errors import InputError
+
+
+class Listing:
+    """The files of a run. A cell is a path from the input folder, or else from its table."""
+
+    def __init__(self, given: Path, files: Iterable[str]) -> None:
+        self._root = given if given.is_dir() else given.parent
+        self.files = list(files)
+        self._under: dict[Path, list[str]] = {}
+        for file in self.files:
+            for path in (whole := absolute(file), *whole.parents):
+                self._under.setdefault(path, []).append(file)
+
+    def named_by(self, cell: str, table: Path) -> list[str]:
+        """The file, or all those of the folder. Empty if the run has none such."""
+        paths = (absolute(path_in(folder, cell)) for folder in (self._root, table.parent) if cell)
+        return next(filter(None, map(self._under.get, paths)), [])
+
+
+def absolute(path: str | Path) -> Path:
+    """One spelling for a file. Its own name stays, so that two links to one photo are two files."""
+    folder, name = os.path.split(os.path.abspath(path))  # noqa: PTH100
+    return Path(os.path.realpath(folder), name)
+
+
+def whole_number(cells: dict[str, str], column: str, where: str) -> int:
+    try:
+        number = round(float(cells[column]))
+    except (ValueError, OverflowError):
+        number = None
+    if number is None or abs(number) > 2**31:
+        raise InputError(f"{where}: {column} is {cells[column]!r}; give a number")
+    return number
