@@ -131,7 +131,7 @@ def _system(model: MorphableModel, yaw_deg: int, pitch_deg: int, unknowns: Unkno
     inverse[chosen] = np.linalg.inv((gram[:count, :count] + prior)[chosen])
     coupling = inverse @ gram[:count, count:]
     reduced = gram[count:, count:] - gram[count:, :count] @ coupling
-    reduced += np.eye(len(reduced)) / EXPRESSION_SPREAD**2
+    reduced += np.eye(len(reduced)) / (EXPRESSION_SPREAD if unknowns.spatial else 1) ** 2
     return _System(weights, view, depth_weight, inverse, coupling, reduced)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -62,8 +63,8 @@ def sample(image: Floats, from_picture: Floats, points_px: Floats) -> Floats:
 
 def resample(image: Floats, places: Floats, border: int = cv2.BORDER_CONSTANT) -> Floats:
     """Bilinear values of `image` at (height, width, 2) places in it."""
-    # The stubs want a second map, but OpenCV 5 reads an empty one as if it were there.
-    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=border)  # type: ignore[call-overload,no-any-return]
+    no_second_map: Any = None
+    return cv2.remap(image, places, no_second_map, cv2.INTER_LINEAR, borderMode=border)
 
 
 def box_around(points_px: Floats, margin_px: float, picture_shape: tuple[int, ...]) -> Box:

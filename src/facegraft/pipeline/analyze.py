@@ -25,6 +25,7 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.model.phong import Phong
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.faces import find_faces, find_main_face
+from facegraft.perception.hidden_face import find_hidden_face
 from facegraft.perception.segmenter import segment
 from facegraft.pipeline.masking import hairless, without, without_parts
 
@@ -104,7 +105,7 @@ class Analysis:
         with_ears = self.method.surface == "head" and self.segmentation and not self.own_mask
         mask = self._shown((*FACE_PARTS, Part.SKIN)) if with_ears else self.mask
         mask = without_parts(mask, self.geometry, self.covered)
-        return sure_part(mask, self.geometry.pose.px_per_mm)
+        return sure_part(mask, self.geometry.pose.px_per_mm) if self.method.complete else mask
 
     @cached_property
     def _gaze(self) -> Floats:
@@ -174,7 +175,7 @@ def locate(picture: Picture, number: int | None = None) -> Landmarks:
     """The face of that number, or the main one."""
     if number is not None:
         return numbered(locate_all(picture), number, picture.name)
-    landmarks = find_main_face(picture.pixels)
+    landmarks = find_main_face(picture.pixels) or find_hidden_face(picture.pixels)
     if landmarks is None:
         raise _no_face(picture)
     return landmarks

@@ -45,7 +45,7 @@ def choose_coats(
     model = new.model
     texture = prepared_for(identity.texture, scene, match_blur=method.match_detail)
     if not method.complete:
-        seen = np.minimum(texture.facing * 10, 1)
+        seen = np.minimum(texture.facing * 10, 1 - model.region("mouth"))
         return [
             Coat(texture.pixels, texture.confidence, texture.coords_px, seen, texture.light.tone)
         ]
