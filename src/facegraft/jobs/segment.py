@@ -8,7 +8,7 @@ import numpy as np
 
 from facegraft.arrays import Pixels
 from facegraft.compositing.matte import crop_box, soft_matte
-from facegraft.errors import NoFaceError, OutputError
+from facegraft.errors import OutputError
 from facegraft.media.colour import to_uint8
 from facegraft.media.files import PathLike
 from facegraft.media.picture import Picture, PictureLike
@@ -16,7 +16,6 @@ from facegraft.media.reading import load_picture
 from facegraft.media.writing import check_output
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.segmentation import Part, Segmentation
-from facegraft.perception.hidden_face import find_hidden_face
 from facegraft.perception.segmenter import segment
 from facegraft.pipeline.analyze import locate
 
@@ -45,7 +44,8 @@ def segment_face(
     "classes" holds the numbers of `Part`, and "overlay" is the RGB photo with the parts tinted.
     """
     pixels = (picture := load_picture(photo)).pixels
-    segmentation = segment(pixels, _choose_face(picture, face), model=model)
+    landmarks = face if isinstance(face, Landmarks) else locate(picture, face)
+    segmentation = segment(pixels, landmarks, model=model)
     left, top, right, bottom = box = crop_box(segmentation, pixels.shape)
     result, head = np.zeros(pixels.shape[:2], np.uint8), np.s_[top:bottom, left:right]
     matte = soft_matte(pixels, segmentation, [Part.FACE], box)
@@ -76,17 +76,6 @@ class SegmentJob:
         else:
             drawn = load_picture(result)
         drawn.made_from(photo).save(output, force=self.force)
-
-
-def _choose_face(picture: Picture, face: int | Landmarks | None) -> Landmarks:
-    if isinstance(face, Landmarks):
-        return face
-    try:
-        return locate(picture, face)
-    except NoFaceError:
-        if face is None and (hidden := find_hidden_face(picture.pixels)):
-            return hidden
-        raise
 
 
 def _other_parts(pixels: Pixels, segmentation: Segmentation) -> Pixels:
