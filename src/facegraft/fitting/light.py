@@ -10,7 +10,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Indices, Pixels
 from facegraft.fitting.sharpness import blur_px
-from facegraft.fitting.view import facing, view_cosines
+from facegraft.fitting.view import facing, in_frame, view_cosines
 from facegraft.model.appearance import LUMA, PEDESTAL, default_appearance
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
@@ -59,8 +59,7 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     log_shading += np.outer(turned, RIM_DARKENING + RIM_SPREAD * broad[-1])
     shading = np.exp(log_shading, out=log_shading) * (appearance.skin + np.float32(PEDESTAL))
 
-    hue_spread = _hue_spread(logs, weights)
-    colourfulness = min(max(2 * hue_spread / FULL_COLOUR_SPREAD - 1, 0.0), 1.0)
+    hue_spread, colourfulness = _hues(logs, weights)
     if colourfulness < 1:
         shading += (1 - colourfulness) * (_toned(shading, logs, weights) - shading)
     darkness = float(weights @ offsets @ LUMA) / (float(weights.sum()) + 1)
@@ -86,6 +85,7 @@ def read_probes(
     small = crop(pixels, square, PROBE_CROP_PX, samples=4)
     colours = sample(small, square.to_crop(PROBE_CROP_PX), points_px)
     weights = np.minimum(facing(geometry)[probes] * 2, 1) * mask.at(points_px)
+    weights *= in_frame(pixels, points_px)
     rim = RIM_DARKENING * (view_cosines(geometry)[probes, None] - 1)
     return np.log(colours + np.float32(PEDESTAL)) - rim, weights * weights
 
@@ -105,14 +105,18 @@ def _probe_basis() -> Floats:
     return np.ascontiguousarray(basis[:, appearance.probes])
 
 
-def _hue_spread(logs: Floats, weights: Floats) -> float:
-    """The part of redness that brightness does not explain: a toned print has none."""
+def _hues(logs: Floats, weights: Floats) -> tuple[float, float]:
+    """How much hue varies over the face, and from 0 to 1 whether the photo is in colour."""
     total = float(weights.sum())
     if total < 10:
-        return Light.hue_spread
-    centred = logs[:, :2] - weights @ logs[:, :2] / total
-    (red, both), (_, green) = ((centred.T * weights) @ centred / total).tolist()
-    return float(max(red - both * both / (green + 1e-6), 0) ** 0.5)
+        return Light.hue_spread, 1.0
+    centred = logs - weights @ logs / total
+    covariance = (centred.T * weights) @ centred / total
+    (red, red_green, _), (_, green, _), _ = covariance.tolist()
+    # In a toned print, brightness explains all of the redness.
+    unexplained = max(red - red_green**2 / (green + 1e-6), 0) ** 0.5
+    spread = max(float(covariance.trace() - covariance.sum() / 3), 0) ** 0.5
+    return spread, min(max(2 * unexplained / FULL_COLOUR_SPREAD - 1, 0.0), 1.0)
 
 
 def _contrast(relief: Floats, weights: Floats) -> float:

@@ -5,10 +5,10 @@ import numpy as np
 
 from facegraft.arrays import Floats
 from facegraft.fitting.light import even_light
-from facegraft.fitting.view import facing
+from facegraft.fitting.view import facing, in_frame
 from facegraft.media.colour import to_uint8
 from facegraft.media.picture import Picture
-from facegraft.model.appearance import default_appearance
+from facegraft.model.appearance import mean_albedo
 from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import LEFT_EYE, LEFT_IRIS, RIGHT_EYE, RIGHT_IRIS, Landmarks
@@ -36,7 +36,9 @@ def extract_texture(
         pixels=to_uint8(picture.pixels[within(box)]).copy(),
         coords_px=vertices_px - np.array(box[:2], np.float32),
         px_per_mm=geometry.pose.px_per_mm,
-        facing=facing(geometry) * _out_of_shadow(geometry, confidence),
+        facing=facing(geometry)
+        * _out_of_shadow(geometry, confidence)
+        * in_frame(picture.pixels, vertices_px),
         confidence=confidence.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]])),
         light=light,
         gaze=gaze,
@@ -57,7 +59,7 @@ def _out_of_shadow(geometry: Geometry, confidence: Mask) -> Floats:
 
 def flat_texture(model: MorphableModel, albedo: Floats | None = None) -> Texture:
     """A square uint8 map of albedo laid out by the model's `uv`; by default the mean face."""
-    pixels = default_appearance().albedo if albedo is None else albedo
+    pixels = mean_albedo(model) if albedo is None else albedo
     return Texture(
         pixels=pixels,
         coords_px=model.uv * np.float32(len(pixels)) - np.float32(0.5),

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from facegraft.arrays import Floats
+from facegraft.arrays import Flags, Floats, Pixels
 from facegraft.model.geometry import Geometry
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.pose import rotation_from_angles
@@ -23,6 +23,11 @@ def facing(geometry: Geometry) -> Floats:
         round(angle / VIEW_STEP_DEG) * VIEW_STEP_DEG for angle in (pose.yaw_deg, pose.pitch_deg)
     )
     return np.asarray(view_cosines(geometry) * _unhidden(model, *view))
+
+
+def in_frame(pixels: Pixels, points_px: Floats) -> Flags:
+    x, y = points_px[:, 0], points_px[:, 1]
+    return np.asarray((x >= 0) & (y >= 0) & (x <= pixels.shape[1] - 1) & (y <= len(pixels) - 1))
 
 
 def view_cosines(geometry: Geometry) -> Floats:

@@ -21,7 +21,7 @@ class Light:
     """(3,): the part of `shading` that is the person's skin and not the light, as a factor."""
     colourfulness: float = 1.0
     """0 for a grey or toned photo (the colour contrast of Blanz et al.)."""
-    hue_spread: float = 0.045
+    hue_spread: float = 0.075
     """How much hue varies over the face, in log level."""
     contrast: float = 0.15
     """How far the features stand out from the shading, in log level."""

@@ -31,7 +31,7 @@ MIRROR_TURN_DEG = (14.0, 30.0)
 MIDLINE_MM = 6.0
 CONTRAST_RANGE = (0.75, 1.4)
 # A source may vary this much more in hue than the scene does.
-HUE_TOLERANCE = 1.15
+HUE_TOLERANCE = 1.05
 
 
 def choose_coats(
@@ -43,7 +43,9 @@ def choose_coats(
     method: Method,
 ) -> list[Coat]:
     model = new.model
-    texture = prepared_for(identity.texture, scene, match_blur=method.match_detail)
+    shifts_px = identity.texture.coords_px[::64] - new.vertices_px[::64, :2]
+    on_grid = bool(np.abs(shifts_px - shifts_px[0].round()).max() < 0.05)
+    texture = prepared_for(identity.texture, scene, match_blur=method.match_detail, on_grid=on_grid)
     if not method.complete:
         seen = np.minimum(texture.facing * 10, 1 - model.region("mouth"))
         return [

@@ -15,11 +15,14 @@ SAMPLED_AS_IT_IS = (0.7, 1.5)
 BILINEAR_VARIANCE_PX = 1 / 6
 # More than this raises noise and halos faster than detail.
 MOST_SHARPENING = 0.8
-# Of the target's blur. A face that is a little sharper than the old one passes; a softer one shows.
+# A face may be this much sharper than the old one. That passes, where a softer one shows.
 BLUR_SHARE = 0.85
 
 
-def prepared_for(texture: Texture, scene: Scene, *, match_blur: bool) -> Texture:
+def prepared_for(
+    texture: Texture, scene: Scene, *, match_blur: bool, on_grid: bool = False
+) -> Texture:
+    """`on_grid` says that the texture's pixels fall on the scene's, so sampling blurs nothing."""
     px_per_mm = scene.geometry.pose.px_per_mm
     ratio = px_per_mm / texture.px_per_mm
     # In steps, so that the frames of a video share one copy.
@@ -29,9 +32,10 @@ def prepared_for(texture: Texture, scene: Scene, *, match_blur: bool) -> Texture
     if match_blur:
         wanted, own = (
             (blur_mm * texture.px_per_mm * min(zoom, 1)) ** 2
-            for blur_mm in (BLUR_SHARE * scene.light.blur_mm, texture.light.blur_mm)
+            for blur_mm in (scene.light.blur_mm, texture.light.blur_mm)
         )
-        own += BILINEAR_VARIANCE_PX * (1 if zoom >= 1 else 2)
+        own += 0 if on_grid else BILINEAR_VARIANCE_PX * (1 if zoom >= 1 else 2)
+        wanted = min(max(own, BLUR_SHARE**2 * wanted), wanted)
         variance_px = round(16 * (wanted - own)) / 16
     key = zoom, variance_px, scene.picture.icc_profile
     prepared = texture.prepared.get(key)
