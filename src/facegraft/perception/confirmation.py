@@ -47,7 +47,7 @@ def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
     if near is None:
         return None
     place = near.square
-    far = _best_at(pixels, place, FAR, turns=(0.0,), min_score=0.2)
+    far = best_at(pixels, place, FAR, turns=(0.0,), min_score=0.2)
     if far is None:
         return None
     evidence = near.score + far.score + (hunch.score - FAIR_HUNCH) / 2
@@ -64,17 +64,17 @@ def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
 
 def look_closely(pixels: Pixels, place: Square) -> Detection | None:
     """The surest detection of a face at about this place and size, at any roll."""
-    return _best_at(pixels, place, NEAR, turns=QUARTER_TURNS, min_score=MIN_CLOSE_SCORE)
+    return best_at(pixels, place, NEAR, turns=QUARTER_TURNS, min_score=MIN_CLOSE_SCORE)
 
 
 def _is_sure(pixels: Pixels, hunch: Detection) -> bool:
     """One close look settles most hunches that were weak only for the face's size or place."""
     if hunch.score >= SURE_HUNCH:
         return True
-    return _best_at(pixels, hunch.square, NEAR, turns=(0.0,), min_score=SURE_HUNCH) is not None
+    return best_at(pixels, hunch.square, NEAR, turns=(0.0,), min_score=SURE_HUNCH) is not None
 
 
-def _best_at(
+def best_at(
     pixels: Pixels, place: Square, detector: Detector, *, turns: tuple[float, ...], min_score: float
 ) -> Detection | None:
     side_px = place.side_px * detector.input_size / CLOSE_LOOK_PX

@@ -25,11 +25,11 @@ def find_hidden_face(pixels: Pixels) -> Landmarks | None:
         (x, y), half = box.centre_px, box.side_px / 2
         if box.side_px >= smallest_px and 0 <= x < width and 0 <= y < height:
             faces.append(landmarks_in_box(pixels, (x - half, y - half, x + half, y + half)))
-    seen = (face for face in faces if _visible_share(pixels, face) >= MIN_VISIBLE_SHARE)
+    seen = (face for face in faces if visible_share(pixels, face) >= MIN_VISIBLE_SHARE)
     return max(seen, key=lambda face: prominence_px(face, height, width), default=None)
 
 
-def _visible_share(pixels: Pixels, face: Landmarks) -> float:
+def visible_share(pixels: Pixels, face: Landmarks) -> float:
     segmentation = segment(pixels, face)
     cells = move_points(face.points_px, segmentation.crop_from_picture)
     x, y = np.rint(cells).astype(int).clip(0, len(segmentation.probabilities) - 1).T

@@ -8,6 +8,7 @@ import numpy as np
 
 from facegraft.errors import InputError
 from facegraft.jobs.anonymization.cover import Cover, box_of_square
+from facegraft.jobs.anonymization.faint_faces import faint_faces
 from facegraft.jobs.anonymization.outcome import Correction
 from facegraft.jobs.anonymization.triage import LEAST_SCORE, box_of
 from facegraft.media.picture import Picture
@@ -38,7 +39,10 @@ class Finding:
 
 def search_hard(picture: Picture) -> Search:
     search = _search(picture)
-    return Search(search.faces, search.boxes + _in_transparency(picture, search))
+    known = [square_around(face, 1.0) for face in search.faces] + search.boxes
+    boxes = _in_transparency(picture, known)
+    boxes += faint_faces(picture.pixels, known + boxes)
+    return Search(search.faces, search.boxes + boxes)
 
 
 def _search(picture: Picture) -> Search:
@@ -97,16 +101,15 @@ def _corrected(picture: Picture, findings: list[Finding], correction: Correction
     return [*rest, Finding(box_of(face, picture.pixels.shape), whole.cover, face, "add")]
 
 
-def _in_transparency(picture: Picture, known: Search) -> list[Square]:
+def _in_transparency(picture: Picture, known: list[Square]) -> list[Square]:
     """Faces that only the alpha channel draws, as in a picture made of one ink."""
     alpha = picture.alpha
     if alpha is None or alpha.min() == alpha.max():
         return []
-    taken = [square_around(face, 1.0) for face in known.faces] + known.boxes
     found: list[Square] = []
     for grey in (alpha, ~alpha):
         search = _search(Picture(np.dstack([grey] * 3), name=picture.name))
         for square in (square_around(face, 1.0) for face in search.faces):
-            if not any(each.holds(square.centre_px, square.side_px) for each in taken + found):
+            if not any(each.holds(square.centre_px, square.side_px) for each in known + found):
                 found.append(square)
     return found
