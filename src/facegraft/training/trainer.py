@@ -137,11 +137,9 @@ def _save(
     path: Path, run: str, step: int, network: nn.Module, optimisers: list[torch.optim.Optimizer]
 ) -> None:
     states = [optimiser.state_dict() for optimiser in optimisers]
-    with atomic_write(path) as partial:
-        torch.save(
-            {"run": run, "step": step, "network": network.state_dict(), "optimisers": states},
-            partial,
-        )
+    saved = {"run": run, "step": step, "network": network.state_dict(), "optimisers": states}
+    with atomic_write(path) as partial, partial.open("wb") as file:
+        torch.save(saved, file)
 
 
 def _restore(
