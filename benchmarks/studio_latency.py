@@ -1,0 +1,172 @@
+"""How long an edit takes to show in the studio, on 12 MP photos.
+
+    python -m benchmarks.studio_latency [--browser]
+
+By default it times the server's share, from the edit to the encoded preview, in CPU time. With
+--browser it times all of it in Chromium: from the user's action until the new picture is decoded.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from facegraft.batch.startup import BLAS_THREAD_LIMITS
+
+os.environ.update(dict.fromkeys(BLAS_THREAD_LIMITS, "1"))
+
+import numpy as np
+from PIL import Image
+
+from facegraft.jobs.anonymization.finding import search_hard
+from facegraft.jobs.drafts.face import Move, Stroke
+from facegraft.jobs.drafts.photo import DraftPhoto
+from facegraft.jobs.drafts.review import Review
+from facegraft.jobs.drafts.swap import DraftSwap
+from facegraft.jobs.drafts.tints import tinted_close_up
+from facegraft.media.picture import Picture
+from facegraft.media.samples import sample_paths
+from facegraft.method import PRESETS
+from facegraft.model.segmentation import Part
+from facegraft.pipeline.scaling import window_on
+from facegraft.studio.pictures import patch_of
+
+SIZE = 3000, 4000
+ROUNDS = 7
+Edit = tuple[str, Callable[[int], object]]
+
+STOPWATCH = """() => {
+  for (const kind of ["pointerup", "keyup"])
+    addEventListener(kind, () => (window.acted = performance.now()), true);
+  new MutationObserver((changes) => changes.forEach(({ target }) =>
+    target.decode().then(() => (window.shown = performance.now()), () => {})
+  )).observe(document.body, { subtree: true, attributeFilter: ["src"] });
+}"""
+
+
+def photos() -> dict[str, Image.Image]:
+    """The samples enlarged to faces 1,000 px wide or more, and a group of eight."""
+    boxes = (105, 0, 345, 320), (60, 0, 460, 533)
+    source, target = (
+        Image.open(path).resize(SIZE, Image.Resampling.BICUBIC, box)
+        for path, box in zip(sample_paths(), boxes, strict=True)
+    )
+    group = Image.new("RGB", SIZE[::-1])
+    for n in range(8):
+        group.paste((source, target)[n % 2].resize((1000, 1500)), (n % 4 * 1000, n // 4 * 1500))
+    return {"source": source, "target": target, "group": group}
+
+
+def server_edits() -> Iterator[Edit]:
+    source, target, group = (DraftPhoto.of(Picture(np.asarray(p))) for p in photos().values())
+    draft = DraftSwap().with_photo("source", source).with_photo("target", target)
+    crowd = replace(draft, target=group, pairs=dict.fromkeys(group.faces, 1))
+    face = target.faces[1]
+    x, y = face.points_px["tip of the nose"]
+
+    def restyled(draft: DraftSwap, **changes: object) -> None:
+        patch_of(replace(draft, **changes).preview(draft.target.preview))
+
+    def corrected(edit: Move | Stroke) -> None:
+        edited = face.edited(edit)
+        is_stroke = isinstance(edit, Stroke)
+        patch_of(tinted_close_up(edited, draft.method) if is_stroke else edited.close_up)
+        patch_of(draft.with_face("target", 1, edited).preview(edited.close_up))
+
+    def sparing(photo: DraftPhoto) -> Callable[[int], object]:
+        review = Review(photo.picture, search_hard(photo.picture))
+        spared = review.deciding((), review.faces[0], "spared")
+        return lambda n: patch_of(
+            replace(review, corrections=spared[: n % 2]).preview(photo.preview)
+        )
+
+    for name, method in PRESETS.items():
+        preview = replace(draft, method=method).preview(target.preview).picture.pixels
+        shrunk = window_on(replace(draft, method=method).result, max(preview.shape)).picture.pixels
+        changed = (shrunk != target.preview.picture.pixels).any(axis=2)
+        error = np.abs(preview.astype(int) - shrunk)[changed].mean()
+        print(f"{name}: preview and download differ by {error:.1f} levels over the changed pixels")
+    for name, method in PRESETS.items():
+        skins = [replace(method, skin=skin) for skin in ("target", "source")]
+        yield f"skin, {name}", lambda n, skins=skins: restyled(draft, method=skins[n % 2])
+    yield "pair, 8 faces", lambda n: restyled(crowd.toggled(1 + n % 8, 1))
+    yield "point", lambda n: corrected(Move("tip of the nose", (x + n, y)))
+    yield "stroke", lambda n: corrected(Stroke(Part.OTHER, 60, ((x, y), (x + 300, y + n))))
+    yield "spare, 1 face", sparing(target)
+    yield "spare, 8 faces", sparing(group)
+
+
+def time_server() -> None:
+    for name, edit in server_edits():
+        times_ms = []
+        for n in range(ROUNDS + 1):
+            started = time.process_time()
+            edit(n)
+            times_ms.append(1000 * (time.process_time() - started))
+        report(name, times_ms)
+
+
+def browser_edits(tab, files: dict[str, Path]) -> Iterator[tuple[str, str, Callable]]:
+    with tab.stage("Result").redrawn():
+        tab.upload("Target file", files["target"])
+    with tab.stage("Result").redrawn():
+        tab.upload("Source file", files["source"])
+    skins, methods = ["Source's", "Target's"], ["Nirkin", "Blanz", "Auto"]
+    yield "skin", "Result", lambda n: tab.button(skins[n % 2], "Skin").click()
+    yield "method", "Result", lambda n: tab.button(methods[(n + 1) % 3]).click()
+    with tab.stage("Corrected result").redrawn():
+        tab.go("Correct")
+    yield "point", "Corrected result", lambda n: tab.button("tip of the nose").press("ArrowLeft")
+    photo = tab.stage("Photo to correct")
+    with tab.stage("Corrected result").redrawn():
+        tab.button("Occluder").click()
+    yield "stroke", "Corrected result", lambda n: photo.drag((0.4, 0.4 + n / 40), (0.6, 0.5))
+    tab.go("Anonymize")
+    with tab.stage("Anonymized photo").redrawn():
+        tab.upload("Photos to anonymize", files["group"])
+    verbs = ["Spare", "Replace"]
+    yield "spare, 8 faces", "Anonymized photo", lambda n: tab.button(verbs[n % 2], "Face 1").click()
+
+
+def time_browser() -> None:
+    from playwright.sync_api import expect, sync_playwright
+
+    from tests.studio.driving import CHROMIUM_FLAGS, PATIENCE_MS, Tab, running_studio
+
+    expect.set_options(timeout=PATIENCE_MS)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_studio(Path(folder)) as studio,
+        sync_playwright() as playwright,
+    ):
+        files = {name: Path(folder, f"{name}.jpg") for name in ("source", "target", "group")}
+        for name, photo in photos().items():
+            photo.save(files[name], quality=92)
+        path = shutil.which("chromium")
+        page = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS).new_page()
+        tab = Tab(page, studio.address).go("Swap")
+        page.evaluate(STOPWATCH)
+        for name, stage, edit in browser_edits(tab, files):
+            times_ms = []
+            for n in range(ROUNDS + 1):
+                with tab.stage(stage).redrawn():
+                    edit(n)
+                page.wait_for_timeout(500)
+                times_ms.append(page.evaluate("shown - acted"))
+            report(name, times_ms)
+
+
+def report(name: str, times_ms: list[float]) -> None:
+    first, *rest = times_ms
+    print(f"{name:16} median {statistics.median(rest):4.0f} ms, first {first:4.0f} ms", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--browser", action="store_true")
+    time_browser() if parser.parse_args().browser else time_server()

@@ -1,0 +1,182 @@
+"""Try-on: a salon's library of hairstyles, and one customer in each of them."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from nicegui import ui
+
+from facegraft.errors import FacegraftError, InputError
+from facegraft.jobs.try_on import add_hairstyle, try_on
+from facegraft.jobs.video import Progress
+from facegraft.pipeline.analyze import Analysis, analyze
+from facegraft.pipeline.scaling import window_on
+from facegraft.storage.hairstyles import file_stem, hairstyle_paths, load_hairstyle
+from facegraft.studio.pictures import data_url
+from facegraft.studio.tabs import File, Tab
+from facegraft.studio.widgets import (
+    Drop,
+    View,
+    box,
+    button,
+    confirm,
+    hint,
+    icon_button,
+    image,
+    placeholder,
+    section,
+)
+from facegraft.studio.work import Work
+
+CARD_PX = 700
+"""Sharp enough for three across a printed page."""
+
+
+@dataclass(frozen=True)
+class _Style:
+    path: Path
+    name: str
+    urls: tuple[str, ...]
+    """A picture for each view, and none if the file is damaged."""
+    notes: tuple[str, ...]
+
+
+class TryOnView(View):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._library = tab.settings.library
+        self._customer: Analysis | None = None
+        self._new_views: list[File] = []
+        self._styles: dict[tuple[Path, int], _Style] = {}
+        """As the present customer wears them, by file and its time."""
+        self._coming = self._styles
+        with self.panel:
+            self._build_panel()
+        with self.main, box("pane"):
+            self._work = Work(tab)
+            with placeholder(
+                "content_cut",
+                "The library is empty",
+                "Add a hairstyle from a photo of somebody who wears it. Then drop a customer's"
+                " photo to see them in every style.",
+            ) as self._welcome:
+                pass
+            self._grid = box("cards")
+
+    def _build_panel(self) -> None:
+        with section("Customer"):
+            self._drop = Drop(self.tab, "Customer's photo", "Drop a photo", self._take_customer)
+            hint("Best from the front, in even light. It is never stored.")
+            with box("line"):
+                self._print = button("Print", "print", lambda: ui.run_javascript("print()"))
+                self._next = button("Next customer", None, self._forget, main=True)
+        with section("Add a style"):
+            self._views = Drop(
+                self.tab, "Photos of a style", "Drop one or more views", self._hold, multiple=True
+            )
+            self._name = ui.input("Name").props("outlined dense").on("keydown.enter", self._add)
+            self._adding = Work(self.tab)
+            button("Add to the library", "add", self._add)
+            hint("The library is kept on this computer, for every customer.")
+
+    async def refresh(self) -> None:
+        customer, known = self._customer, self._styles
+        self._next.enabled = customer is not None
+        self._drop.holds(customer.picture.name if customer else "")
+
+        def draw(progress: Progress) -> None:
+            paths = hairstyle_paths(self._library) if self._library.exists() else []
+            for done, path in enumerate(paths):
+                progress("Trying on" if customer else "Opening styles", done, len(paths))
+                key = path, path.stat().st_mtime_ns
+                styles[key] = known.get(key) or self._worn(path, customer)
+
+        styles = self._coming = dict[tuple[Path, int], _Style]()
+        await self._work.run("Opening styles", draw)
+        if styles is self._coming:  # After Cancel, those that were finished are shown.
+            self._show(dict(styles))
+
+    def _worn(self, path: Path, customer: Analysis | None) -> _Style:
+        try:
+            style = load_hairstyle(path)
+        except FacegraftError as error:
+            return _Style(path, path.stem, (), (self.tab.describe(error),))
+        own = [view.analysis.picture for view in style.views]
+        pictures = try_on(customer, style) if customer else own
+        urls = tuple(data_url(window_on(picture, CARD_PX).picture) for picture in pictures)
+        notes = tuple(f"{warning[0].upper()}{warning[1:]}." for warning in style.warnings)
+        return _Style(path, style.name, urls, () if customer else notes)
+
+    def _show(self, styles: dict[tuple[Path, int], _Style]) -> None:
+        self._styles, self._welcome.visible, self._grid.visible = styles, not styles, bool(styles)
+        self._print.enabled = bool(styles and self._customer)
+        with self._grid.clear():
+            for style in styles.values():
+                for view in range(len(style.urls) or 1):
+                    self._card(style, view)
+
+    def _card(self, style: _Style, view: int) -> None:
+        title = style.name if len(style.urls) < 2 else f"{style.name}, view {view + 1}"
+        with box("card", "figure"):
+            if style.urls:
+                image(style.urls[view], title)
+            with box("caption", "figcaption"):
+                ui.label(title)
+                if self._customer and style.urls:
+                    save = partial(self._save, self._customer, style.path, view, title)
+                    icon_button("download", f"Download {title}", save)
+                else:
+                    icon_button("delete", f"Remove {style.name}", partial(self._remove, style))
+            for note in () if view else style.notes:
+                hint(note).classes("note")
+
+    async def _take_customer(self, files: list[File]) -> None:
+        found = await self._drop.work.run("Fitting", lambda _: analyze(files[0].take_picture()))
+        if found:
+            await self._serve(found)
+
+    async def _forget(self) -> None:
+        self._drop.work.cancel()
+        await self._serve(None)
+
+    async def _serve(self, customer: Analysis | None) -> None:
+        """Nothing of the last customer is left, on the page or in a file."""
+        self._customer, self._styles = customer, {}
+        self._grid.clear()
+        self._print.disable()
+        self._work.discard_downloads()
+        await self.refresh()
+
+    async def _save(self, customer: Analysis, path: Path, view: int, title: str) -> None:
+        await self._work.download(
+            "Trying on",
+            f"{file_stem(title)}.jpg",
+            lambda to, _: try_on(customer, load_hairstyle(path))[view].save(to),
+        )
+
+    async def _hold(self, files: list[File]) -> None:
+        for file in self._new_views:
+            file.remove()
+        self._new_views = files
+        self._views.holds(", ".join(file.name for file in files))
+        if files and not self._name.value:
+            self._name.value = Path(files[0].name).stem
+
+    async def _add(self) -> None:
+        name, files = (self._name.value or "").strip(), self._new_views
+
+        def add(_: Progress) -> object:
+            if not files or not name:
+                raise InputError("Drop a photo of the style and give it a name")
+            return add_hairstyle([file.picture() for file in files], name, self._library)
+
+        if await self._adding.run("Adding the style", add):
+            self._name.value = ""
+            await self._hold([])
+            await self.refresh()
+
+    async def _remove(self, style: _Style) -> None:
+        with self:
+            if await confirm(f"Remove {style.name} from the library?", "Remove"):
+                await self._work.run("Removing", lambda _: style.path.unlink(missing_ok=True))
+                await self.refresh()
