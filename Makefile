@@ -6,7 +6,7 @@ SAMPLES := src/facegraft/media/samples
 .PHONY: demo test lint format install check-wheel
 
 demo: .venv/installed
-	$(BIN)/facegraft swap $(SAMPLES)/hopper.jpg $(SAMPLES)/astronaut.jpg -o build/demo.jpg
+	$(BIN)/facegraft swap $(SAMPLES)/astronaut.jpg $(SAMPLES)/hopper.jpg -o build/demo.jpg
 	@echo "The result is $(CURDIR)/build/demo.jpg"
 
 test: .venv/installed-dev

@@ -13,8 +13,8 @@ from facegraft.rendering.membrane import membrane
 GRAIN_MM = 0.4
 # Detail beyond this many times the usual is an edge of the face, not grain.
 GRAIN_LIMIT = 2.5
-# A source may stay this much grainier than the target: some of that is its skin.
-GRAIN_TOLERANCE = 1.4
+# A source keeps its own grain between these shares of the target's: some of it is its skin.
+GRAIN_ENOUGH, GRAIN_TOLERANCE = 0.9, 1.4
 
 
 def feather(alpha: Pixels, width_px: float) -> Pixels:
@@ -33,14 +33,21 @@ def seam_field(
 
 
 def finish(
-    face: Pixels, under: Pixels, alpha: Pixels, field: Floats, cell_px: int, px_per_mm: float | None
+    face: Pixels,
+    under: Pixels,
+    alpha: Pixels,
+    visible: Pixels,
+    field: Floats,
+    cell_px: int,
+    px_per_mm: float | None,
 ) -> Pixels:
     """Add the seam's field and, given a scale, bring the grain to that of `under`."""
     step, add, remove, limits = 1, 0.0, 0.0, (0.0, 0.0)
     if px_per_mm:
         step = max(round(GRAIN_MM * px_per_mm), 1)
-        own, wanted = _usual_detail(face, alpha, step), _usual_detail(under, alpha, step)
-        add = math.sqrt(max(1 - (own / wanted) ** 2, 0))
+        skin = cv2.min(alpha, visible)
+        own, wanted = _usual_detail(face, skin, step), _usual_detail(under, skin, step)
+        add = math.sqrt(max(1 - (own / (GRAIN_ENOUGH * wanted)) ** 2, 0))
         remove = max(1 - GRAIN_TOLERANCE * wanted / own, 0)
         limits = GRAIN_LIMIT * wanted, GRAIN_LIMIT * own
     grain = np.array([add, limits[0], remove, limits[1]], np.float32)

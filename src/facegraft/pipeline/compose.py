@@ -25,6 +25,8 @@ from facegraft.rendering.painting import paint
 from facegraft.rendering.rasteriser import rasterise
 
 FEATHER_MM = 2.5
+# The new face fades out over this much before hair or a hand, which keeps their contact shadow.
+CONTACT_MM = 2.0
 SEAM_CELL_MM = 5.0
 # A relit face is nearly right already, so the correction from its edge need not reach far.
 SEAM_REACH_MM = 7.0
@@ -51,6 +53,8 @@ def compose(
         background = Layer(warp.box, warped, warp.moved())
         under, visible = warped[within(face.box, warp.box)], warp.apply(visible, face.box)
     face = _blend(face, np.ascontiguousarray(under), visible, px_per_mm, method)
+    if method.match_detail:
+        visible = feather(visible, CONTACT_MM * px_per_mm)
     return Layers(background, face, ~visible, px_per_mm, identity.synthetic)
 
 
@@ -88,7 +92,9 @@ def _blend(face: Layer, under: Pixels, visible: Pixels, px_per_mm: float, method
         reach_px = SEAM_REACH_MM * px_per_mm if relit else math.inf
         field = seam_field(face.pixels, under, alpha, visible, cell_px, reach_px)
     grain_scale = px_per_mm if method.match_detail else None
-    return Layer(face.box, finish(face.pixels, under, alpha, field, cell_px, grain_scale), alpha)
+    return Layer(
+        face.box, finish(face.pixels, under, alpha, visible, field, cell_px, grain_scale), alpha
+    )
 
 
 @lru_cache(maxsize=16)

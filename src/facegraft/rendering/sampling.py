@@ -13,7 +13,7 @@ def colour_at(image: Pixels, x: float, y: float) -> tuple[float, float, float]:
     last_x, last_y = np.float32(image.shape[1] - 1), np.float32(image.shape[0] - 1)
     x, y = min(max(x, zero), last_x), min(max(y, zero), last_y)
     left, top = np.uint32(x), np.uint32(y)
-    right, bottom = np.uint32(min(x + one, last_x)), np.uint32(min(y + one, last_y))
+    right, bottom = left + np.uint32(x < last_x), top + np.uint32(y < last_y)
     across, down = x - np.float32(left), y - np.float32(top)
     d = across * down
     b, c = across - d, down - d
