@@ -69,6 +69,9 @@ def _render(
     fragments = rasterise(points, triangles, (bottom - top, right - left))
     tone = new_tone(identity, scene, new, method)
     coats = choose_coats(identity, expression, scene, new, tone, method)
+    if method.complete and method.skin == "target":
+        # Around the edge of the face, the scene's own skin looks better than the model's.
+        coats[-1] = replace(coats[-1], weight=1 - new.model.region("rim"))
     opacity = new.model.region(region)
     return Layer(box, *paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype))
 

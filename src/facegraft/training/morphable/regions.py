@@ -39,6 +39,7 @@ def name_regions(vertices_mm: Floats, topology: Topology) -> dict[str, Floats]:
         "head": np.maximum(inside, ear),
         "ears": ear,
         "neck": neck,
+        "rim": _ramp(np.hypot(x / 68, (y - 27) / 88), 0.76, 0.92),
         "fringe": _ramp(y, -24, -34),
         "eyes": _ramp(np.hypot((x - 32) / 32, (y + 1) / 23), 1.0, 0.7) * (z < 25),
         "eyeballs": eyeballs,
