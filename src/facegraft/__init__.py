@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from facegraft.jobs.swap_files import Replacement as Replacement
     from facegraft.jobs.swap_files import SwapSettings as SwapSettings
     from facegraft.jobs.swap_files import swap_file as swap_file
+    from facegraft.jobs.video import track_faces as track_faces
     from facegraft.jobs.try_on import add_hairstyle as add_hairstyle
     from facegraft.jobs.try_on import try_on as try_on
     from facegraft.media.picture import Picture as Picture
@@ -72,6 +73,7 @@ else:
         "jobs.reconstruct": ["reconstruct", "render_head"],
         "jobs.swap": ["replace_faces", "swap"],
         "jobs.swap_files": ["Replacement", "SwapSettings", "swap_file"],
+        "jobs.video": ["track_faces"],
         "jobs.try_on": ["add_hairstyle", "try_on"],
         "media.picture": ["Picture"],
         "media.reading": ["load_picture"],
