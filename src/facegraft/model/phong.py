@@ -8,7 +8,7 @@ import numpy as np
 from facegraft.arrays import Floats
 from facegraft.model.appearance import LUMA
 
-SHININESS = 10
+SHININESS = 20
 # Real lamps have a size, so the edge of the shadow is rounded over this range of cosines.
 TERMINATOR = 0.1
 

@@ -26,11 +26,11 @@ from facegraft.rendering.surface import smooth_over_mesh
 EAR_JOIN_MM, HAIR_JOIN_MM, NECK_JOIN_MM = (62, 30), (-80, -40), (135, 110)
 # Only the upper neck is drawn, since the model's neck does not bend.
 NECK_FADE_MM = (32, 12)
+FILLED_BROW_MM = (-70, -40)
 # An ear is exchanged only if both photos show this much of it, from within this angle.
 EAR_SEEN, EAR_TURN_DEG = 0.85, 12.0
 # The mesh is drawn this finely at least, and averaged down.
 FINE_PX_PER_MM, MOST_SUPERSAMPLING = 4.0, 3
-EDGE_MM = 0.3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,11 +94,14 @@ def render_head(
     coats = choose_coats(identity, expression, scene, new, tone, method)
     if method.complete:
         # Beyond the face, the target's own skin is a better filling than the model's.
-        coats[-1] = replace(coats[-1], weight=coats[-1].weight * model.region("face"))
+        filled = model.region("face") * ramp(model.mean_mm[:, 1], *FILLED_BROW_MM)
+        coats[-1] = replace(coats[-1], weight=coats[-1].weight * filled)
     fragments = rasterise(points, model.triangles, size)
     colours, alpha = paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype)
+    # An edge is as sharp as the photo's own, and no sharper.
+    alpha = feather(alpha, scene.light.blur_mm * px_per_mm * factor)
     if factor == 1:
-        return Layer(box, colours, feather(alpha, EDGE_MM * px_per_mm))
+        return Layer(box, colours, alpha)
     return Layer(box, *_averaged(colours, alpha, (right - left, bottom - top)))
 
 

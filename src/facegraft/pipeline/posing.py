@@ -23,7 +23,8 @@ def pose_face(identity: Identity, expression: Expression, scene: Scene, method: 
     old = scene.geometry
     shape = old.shape
     if method.shape == "source" and not np.array_equal(identity.shape, shape):
-        shape = identity.shape + OVERSHOOT * (identity.shape - expression.shape)
+        overshoot = 0.0 if method.synthesis else OVERSHOOT
+        shape = identity.shape + overshoot * (identity.shape - expression.shape)
     if shape is old.shape and expression.coefficients is old.expression:
         return old
     residual_mm = expression.residual_mm

@@ -8,6 +8,7 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.rendering.surface import smooth_over_mesh, vertex_normals
 
 CHEEK_RADIUS_MM = 110
+SMOOTHING_ROUNDS = 5
 
 
 def shading_normals(model: MorphableModel, vertices_mm: Floats) -> Floats:
@@ -19,7 +20,7 @@ def shading_normals(model: MorphableModel, vertices_mm: Floats) -> Floats:
     creases = np.maximum.reduce([model.region(name) for name in ("lids", "mouth", "ears")])
     outward = model.mean_mm * np.float32([1 / CHEEK_RADIUS_MM, 0, 0]) - np.float32([0, 0, 1])
     normals += creases[:, None] * (outward - normals)
-    return unit(smooth_over_mesh(normals, model.triangles, rounds=2))
+    return unit(smooth_over_mesh(normals, model.triangles, rounds=SMOOTHING_ROUNDS))
 
 
 def camera_normals(geometry: Geometry) -> Floats:

@@ -21,13 +21,14 @@ from facegraft.rendering.normals import camera_normals
 
 # One lamp leaves out other lamps and cast shadows. Those are put back at this scale and broader:
 # finer would follow a side light better, but take more of the person for light.
-REMAINDER_MM = 12.0
+REMAINDER_MM = 25.0
 
 
 def fit_phong_light(picture: Picture, geometry: Geometry, mask: Mask) -> tuple[Light, Phong]:
     """The light's `shading` holds the highlights, so dividing by it takes them out."""
     model, appearance = geometry.model, default_appearance()
-    estimate = fit_appearance(picture, geometry, mask)
+    field = fit_light(picture.pixels, geometry, mask)
+    estimate = fit_appearance(picture, geometry, mask, field.colourfulness)
     mean, basis = sample_albedo(model, LIGHT_BLUR_MM)
     offsets = basis @ estimate.texture
     brightness = (mean + offsets) @ LUMA
@@ -35,7 +36,6 @@ def fit_phong_light(picture: Picture, geometry: Geometry, mask: Mask) -> tuple[L
     complexion = np.exp(log_complexion).astype(np.float32)
     log_pigment = _vertex_basis(model) @ estimate.texture - log_complexion @ LUMA
 
-    field = fit_light(picture.pixels, geometry, mask)
     tone = skin_tone(estimate.phong, complexion, geometry)
     probes = appearance.probes
     seen = facing(geometry)[probes] * mask.at(geometry.vertices_px[probes]) + 0.05
@@ -56,7 +56,7 @@ def skin_tone(phong: Phong, complexion: Floats, geometry: Geometry) -> Floats:
 
 @lru_cache(maxsize=4)
 def _vertex_basis(model: MorphableModel) -> Floats:
-    return np.asarray(LUMA @ texture_model_at(model.uv, LIGHT_BLUR_MM)[1])
+    return np.asarray(LUMA @ texture_model_at(model, model.uv, LIGHT_BLUR_MM)[1])
 
 
 @lru_cache(maxsize=4)

@@ -17,7 +17,7 @@ from facegraft.model.mask import Mask, sample
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.rendering.rasteriser import rasterise
 
-ERROR_MM, OUTLIER_MM = 1.5, 3.0
+ERROR_MM, OUTLIER_MM = 0.8, 4.0
 SILHOUETTE_PX_PER_MM = 1.0
 # Hair this near to an edge of the skin may lie in front of it.
 HAIR_REACH_CELLS = 2

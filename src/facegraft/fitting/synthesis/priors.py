@@ -13,11 +13,11 @@ from facegraft.fitting.synthesis.unknowns import Estimate, light_values, nearnes
 USUAL_NEARNESS, NEARNESS_SPREAD = 0.8, 0.7
 # Of the log of the focal length about EXIF's. Heads differ in size, and a photo may be cropped.
 EXIF_SPREAD = 0.12
-USUAL_DIRECTED, USUAL_AMBIENT, USUAL_GLOSS = 0.45, 0.65, 0.06
+USUAL_DIRECTED, USUAL_AMBIENT, USUAL_GLOSS = 0.45, 0.65, 0.1
 # In log level: exposure moves both lights, and the balance between them is wider still. With the
 # hue that they share, these decide how much of a dark face is put down to its skin.
 EXPOSURE_SPREAD, BALANCE_SPREAD, SHARED_HUE_SPREAD, OWN_HUE_SPREAD = 0.2, 0.6, 0.08, 0.06
-LAMP_SPREAD_RAD, CONTRAST_SPREAD, GAIN_SPREAD, OFFSET_SPREAD, GLOSS_SPREAD = 0.9, 0.1, 0.05, 4, 0.04
+LAMP_SPREAD_RAD, CONTRAST_SPREAD, GAIN_SPREAD, OFFSET_SPREAD, GLOSS_SPREAD = 0.9, 0.1, 0.05, 4, 0.1
 
 
 def prior(estimate: Estimate, contrast: float, focal_px: float | None) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Indices
 from facegraft.fitting.texture import MAP_SIDE_MM
-from facegraft.model.appearance import PEDESTAL, albedo_basis, default_appearance
+from facegraft.model.appearance import PEDESTAL, mean_albedo, texture_basis
 from facegraft.model.mask import sample
 from facegraft.model.morphable import MorphableModel
 from facegraft.rendering.normals import shading_normals
@@ -73,16 +73,18 @@ def sample_slopes(model: MorphableModel) -> Floats:
 
 @lru_cache(maxsize=16)
 def sample_albedo(model: MorphableModel, blur_mm: float) -> tuple[Floats, Floats]:
-    return texture_model_at(surface_samples(model).of(model.uv), blur_mm)
+    return texture_model_at(model, surface_samples(model).of(model.uv), blur_mm)
 
 
-def texture_model_at(uv: Floats, blur_mm: float) -> tuple[Floats, Floats]:
+def texture_model_at(model: MorphableModel, uv: Floats, blur_mm: float) -> tuple[Floats, Floats]:
     """The mean of log(albedo + PEDESTAL), (n, 3), and its basis, (n, 3, k)."""
 
     def read(image: Floats) -> Floats:
         to_texels = np.array([[len(image), 0, -0.5], [0, len(image), -0.5]])
         return sample(image, to_texels, uv.clip(0.5 / len(image), 1 - 0.5 / len(image)))
 
-    mean = default_appearance().albedo.astype(np.float32)
+    mean = mean_albedo(model).astype(np.float32)
     mean = cv2.GaussianBlur(mean, (0, 0), blur_mm * len(mean) / MAP_SIDE_MM)
-    return np.log(read(mean) + PEDESTAL), np.stack([read(each) for each in albedo_basis()], axis=2)
+    return np.log(read(mean) + PEDESTAL), np.stack(
+        [read(each) for each in texture_basis(model)], axis=2
+    )

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +17,7 @@ from facegraft.fitting.synthesis.priors import prior, step_bounds, usual_light
 from facegraft.fitting.synthesis.samples import sample_albedo
 from facegraft.fitting.synthesis.unknowns import Estimate, Rows, as_phong, stepped
 from facegraft.media.picture import Picture
-from facegraft.model.appearance import LUMA, PEDESTAL, albedo_basis
+from facegraft.model.appearance import LUMA, PEDESTAL, texture_basis
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.mask import Mask
@@ -27,7 +27,7 @@ from facegraft.model.segmentation import Segmentation
 # Each stage's blur in mm, and its number of steps.
 STAGES = ((3.0, 3), (1.5, 5))
 CLICKED_STAGES = ((5.0, 5), (3.0, 5), (1.5, 5))
-LIGHT_BLUR_MM, LIGHT_STEPS = 1.5, 5
+LIGHT_BLUR_MM, LIGHT_STEPS, FIRST_LIGHT_STEPS = 1.5, 5, 1
 DAMPING = 1e-4
 # With fewer samples in sight the image term is left out, and the priors decide.
 FEWEST_SAMPLES = 30
@@ -41,15 +41,19 @@ def fit_by_synthesis(
     start: Geometry,
     mask: Mask,
     segmentation: Segmentation | None = None,
+    *,
+    stages: Sequence[tuple[float, int]] | None = None,
 ) -> Estimate:
     """Shape, expression, texture, camera and light together. `mask` is where the face shows."""
     start, focal_px = replace(start, residual_mm=None), exif_focal_px(picture)
-    stages = CLICKED_STAGES if only_clicked(landmarks) else STAGES
-    estimate = fit_appearance(picture, start, mask, blur_mm=stages[0][0], steps=2)
-    contrast = estimate.phong.contrast
+    stages = stages or (CLICKED_STAGES if only_clicked(landmarks) else STAGES)
+    photo = blurred_photo(picture.pixels, start, mask, stages[0][0])
+    contrast = fit_light(picture.pixels, start, mask).colourfulness
+    estimate = _fit_appearance(photo, start, contrast, FIRST_LIGHT_STEPS)
     outline = outline_of(segmentation) if segmentation else None
     for blur_mm, steps in stages:
-        photo = blurred_photo(picture.pixels, estimate.geometry, mask, blur_mm)
+        if blur_mm != photo.blur_mm:
+            photo = blurred_photo(picture.pixels, estimate.geometry, mask, blur_mm)
         for _ in range(steps):
             terms = _image_term(estimate, photo, read(photo, estimate.geometry), moving=True)
             terms.append(feature_rows(estimate, landmarks))
@@ -59,32 +63,31 @@ def fit_by_synthesis(
     return estimate
 
 
-def fit_appearance(
-    picture: Picture,
-    geometry: Geometry,
-    mask: Mask,
-    *,
-    blur_mm: float = LIGHT_BLUR_MM,
-    steps: int = LIGHT_STEPS,
-) -> Estimate:
-    """Texture, light and colour response alone, on a geometry that stays as it is."""
-    photo = blurred_photo(picture.pixels, geometry, mask, blur_mm)
-    reading = read(photo, geometry)
-    contrast = fit_light(picture.pixels, geometry, mask).colourfulness
-    albedo = np.exp(sample_albedo(geometry.model, blur_mm)[0][reading.index]) - PEDESTAL
-    texture, stray = np.zeros(len(albedo_basis())), np.zeros(len(geometry.model.landmark_noise))
-    estimate = Estimate(geometry, texture, _first_light(reading, albedo, contrast), stray)
-    for _ in range(steps):
-        terms = _image_term(estimate, photo, reading, moving=False)
-        first = estimate.layout.texture.start
-        estimate = _step(estimate, terms, prior(estimate, contrast, None), first=first)
-    return estimate
+def fit_appearance(picture: Picture, geometry: Geometry, mask: Mask, contrast: float) -> Estimate:
+    """Texture, light and colour response alone, on a geometry that stays as it is.
+
+    `contrast` is the expected colour contrast: 1, or 0 for a grey photo.
+    """
+    photo = blurred_photo(picture.pixels, geometry, mask, LIGHT_BLUR_MM)
+    return _fit_appearance(photo, geometry, contrast, LIGHT_STEPS)
 
 
 def exif_focal_px(picture: Picture) -> float | None:
     focal_mm = picture.metadata.focal_length_35mm
     diagonal_px = math.hypot(*picture.pixels.shape[:2])
     return focal_mm * diagonal_px / FULL_FRAME_DIAGONAL_MM if focal_mm else None
+
+
+def _fit_appearance(photo: Photo, geometry: Geometry, contrast: float, steps: int) -> Estimate:
+    model, reading = geometry.model, read(photo, geometry)
+    albedo = np.exp(sample_albedo(model, photo.blur_mm)[0][reading.index]) - PEDESTAL
+    texture, stray = np.zeros(len(texture_basis(model))), np.zeros(len(model.landmark_noise))
+    estimate = Estimate(geometry, texture, _first_light(reading, albedo, contrast), stray)
+    for _ in range(steps):
+        terms = _image_term(estimate, photo, reading, moving=False)
+        first = estimate.layout.texture.start
+        estimate = _step(estimate, terms, prior(estimate, contrast, None), first=first)
+    return estimate
 
 
 def _image_term(estimate: Estimate, photo: Photo, reading: Reading, *, moving: bool) -> list[Rows]:
