@@ -7,7 +7,7 @@ import numpy as np
 from av.video.reformatter import Interpolation
 
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INP
-CUES = [(100, 200, "Grüße"), (400, 150, "a < b")]
+CUES = [(100, 200, "Grüße"), (400, 150, "and goodbye")]
 """Start and duration in ms, and text."""
 
 

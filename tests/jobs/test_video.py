@@ -104,6 +104,18 @@ def test_a_hidden_face_is_not_drawn_on_the_person_in_front(tmp_path):
     assert [change_at(*pair, 160) < 5 for pair in pairs] == [who == HOPPER for who in cast]
 
 
+def test_a_noisy_still_scene_flickers_no_more_for_the_swap(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 2, (16, *stage().shape))
+    frames = np.clip(stage((ASTRONAUT, 160)) + noise, 0, 255).astype(np.uint8)
+    target, output = write_clip(tmp_path / "a.mp4", frames), tmp_path / "b.mp4"
+    swap_file(PHOTOS[HOPPER], target, output)
+    old, new = (
+        np.array([planes_of(image)[0][40:105, 132:188] for image in decoded(path)], float)
+        for path in (target, output)
+    )
+    assert np.abs(np.diff(new, 2, axis=0)).mean() < 1.15 * np.abs(np.diff(old, 2, axis=0)).mean()
+
+
 def test_a_track_has_one_shape(walk, tmp_path):
     shapes = []
 

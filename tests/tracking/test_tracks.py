@@ -73,7 +73,7 @@ def test_a_track_survives_a_hand_that_hides_all_of_the_face(tracked, speed_px):
         hidden = [n for n in range(len(frames)) if not tracks.all[0].is_seen(n)]
         assert hidden
         assert [x_of(tracks, 1, n) - n / 2 for n in hidden] == pytest.approx(
-            [150] * len(hidden), abs=12
+            [150] * len(hidden), abs=6
         )
 
 

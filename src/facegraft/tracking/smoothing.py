@@ -26,7 +26,7 @@ from facegraft.tracking.store import Sighting
 RADIUS_FRAMES = 5
 SIGMA_FRAMES = 2.5
 # How far a pair may disagree and still count, in face widths.
-STILL_TOLERANCE, LIVELY_TOLERANCE = 0.04, 0.012
+STILL_TOLERANCE, LIVELY_TOLERANCE = 0.04, 0.008
 TREMOR = 0.008
 """In face widths. A measured shake below this is mostly the codec's and the flow's own noise."""
 LIVELY_REACH = 0.06

@@ -24,7 +24,7 @@ MASK_TOLERANCE = 0.5
 """A probability. A hand that comes or goes within a pair moves it this far, and is not smeared."""
 LIGHT_TOLERANCE = 0.05
 """Of the face's mean level. More than this is a flash or a lamp, which the new face shares."""
-SHIMMER_MARGIN = 1.3
+SHIMMER_MARGIN = 1.6
 """On the measured blur. A face that is sharper than its frame passes in a photo, but not moving."""
 
 

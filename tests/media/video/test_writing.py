@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from facegraft.errors import OutputError
+from facegraft.media.credentials import Signer
 from facegraft.media.video import parts
 from facegraft.media.video.frame import planes_of
 from facegraft.media.video.reading import open_video
@@ -17,6 +18,7 @@ from facegraft.media.video.writing import (
 )
 from facegraft.media.xmp import Provenance
 from tests.clips import CUES, decoded, gradients, stream_types, write_clip
+from tests.media.test_credentials import issue, verified
 
 SUFFIXES = [".mp4", ".mov", ".mkv", ".webm"]
 
@@ -128,6 +130,17 @@ def test_the_label_is_written_and_what_was_synthetic_stays_so(tmp_path, tool, su
     listing = subprocess.run([tool("exiftool"), second], capture_output=True, text=True, check=True)
     assert Provenance.COMPOSITE_SYNTHETIC.value in listing.stdout
     assert "Ann's day" in listing.stdout
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov"])
+def test_a_signed_video_verifies_and_keeps_its_label(tmp_path, suffix):
+    path = write_clip(tmp_path / "a.mp4", gradients(9))
+    output = copy(path, suffix, signer=Signer(*issue(tmp_path / "keys")))
+    assert verified(output.read_bytes(), suffix)["validation_state"] == "Valid"
+    assert is_labelled_video(output)
+    assert len(decoded(output)) == 9
+    with pytest.raises(OutputError, match="Content Credentials"):
+        check_video_output(tmp_path / "b.mkv", signed=True)
 
 
 def test_a_private_copy_tells_nothing(tmp_path):
