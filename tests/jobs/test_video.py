@@ -32,10 +32,12 @@ def swapped(target, output, xs):
     return [[change_at(old, new, x) > SWAPPED for x in xs] for old, new in pairs]
 
 
-def stop_at(stage_name, frame):
+def stop_at(stage_name, frame, steps=None):
     def progress(name, done, total):
         if (name, done) == (stage_name, frame):
             raise Stop
+        if steps is not None:
+            steps.append((name, done, total))
 
     return progress
 
@@ -163,6 +165,10 @@ def test_a_job_that_is_stopped_and_killed_resumes_to_the_same_frames(walk, tmp_p
     steps = []
     with pytest.raises(Stop):
         swap_file(source, walk, broken, progress=stop_at("Tracking", 9))
+    with pytest.raises(Stop):
+        swap_file(source, walk, broken, progress=stop_at("Tracking", 8, steps))
+    assert steps == [("Tracking", 7, 14)]
+    steps.clear()
     assert subprocess.run([sys.executable, "-c", KILLED, source, walk, broken]).returncode == 9
     assert not broken.exists()
     swap_file(source, walk, broken, progress=lambda *step: steps.append(step))

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -81,7 +81,7 @@ def edit_video(
         if packaging.private
         else nullcontext(folder) as store_folder,
         _tracks_in(store_folder, video, settings.effort, progress) as tracks,
-        ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool,
+        _threads() as pool,
     ):
         edit = plan(tracks)
         if start := finished_frames(folder):
@@ -128,12 +128,17 @@ def _tracks_in(
     folder: Path, video: Video, effort: Effort, progress: Progress | None
 ) -> Iterator[Tracks]:
     with open_store(folder) as store:
-        done, is_whole = store.progress()
+        _done, is_whole = store.progress()
         if not is_whole:
-            with closing(video.frames(max(done - 1, 0))) as frames:
-                total = video.frame_estimate or None
-                follow_faces(_reported(frames, "Tracking", total, progress), store, effort)
+            with _threads() as pool:
+                frames = follow_faces(video, store, effort, pool)
+                for _ in _reported(frames, "Tracking", video.frame_estimate or None, progress):
+                    pass
         yield Tracks(video, store, effort)
+
+
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
 
 
 def _apart_from(output: Path) -> Path:

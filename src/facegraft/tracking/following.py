@@ -2,22 +2,27 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
 from facegraft.arrays import Floats
 from facegraft.errors import InputError
 from facegraft.media.video.frame import Frame
+from facegraft.media.video.reading import Video
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square, crop, square_around
-from facegraft.perception.faces import SAME_PLACE, search_faces
+from facegraft.perception.faces import SAME_PLACE, Search, search_faces
 from facegraft.perception.landmarker import refine_landmarks
 from facegraft.tracking.cuts import CutDetector
 from facegraft.tracking.looks import Patch, detail_of, motion_between, unlikeness
 from facegraft.tracking.store import PORTRAIT_SIZE, Sighting, Store
+from facegraft.tracking.streams import mapped
 
 CHECKPOINT_FRAMES = 900
+SCOUTED_FRAMES = 8
 OPEN_FRAMES = 20
 """How far back a face is followed from where it is found."""
 PORTRAIT_FRAMES = 15
@@ -74,25 +79,44 @@ def portrait_square(face: Landmarks) -> Square:
     return square_around(face, PORTRAIT_SCALE)
 
 
-def follow_faces(frames: Iterable[Frame], store: Store, effort: Effort) -> None:
-    """Fill `store`. If it has frames already, `frames` starts with the last of them.
+def follow_faces(video: Video, store: Store, effort: Effort, pool: Executor) -> Iterator[Frame]:
+    """Fill `store` from its last checkpoint on, and yield each frame once it is taken in.
 
     At each checkpoint all is forgotten but what a new process could read back, so that a pass
     which is resumed sees exactly what an unbroken one does.
     """
     done, _ = store.progress()
-    frames = iter(frames)
+    frames = video.frames(max(done - 1, 0))
     previous = next(frames) if done else None
     follower = _Follower(store, effort, previous)
-    for frame in frames:
+    for frame, search in mapped(partial(_scouted, effort), frames, pool, ahead=SCOUTED_FRAMES):
         if previous and frame.index % CHECKPOINT_FRAMES == 0 and frame.index > done:
             follower.finish()
             store.checkpoint(frame.index, is_last=False)
             follower = _Follower(store, effort, previous)
-        follower.take(frame)
-        previous = frame
+        follower.take(frame, search)
+        yield (previous := frame)
     follower.finish()
     store.checkpoint(previous.index + 1 if previous else 0, is_last=True)
+
+
+def _scouted(effort: Effort, frame: Frame) -> tuple[Frame, Search | None]:
+    """The work that needs no other frame: the conversion to RGB, and a search if one is due."""
+    _ = frame.pixels
+    is_due = frame.index % effort.every_frames == 0
+    return frame, _search(frame, effort, as_photo=frame.index == 0) if is_due else None
+
+
+def _search(frame: Frame, effort: Effort, *, as_photo: bool = False) -> Search:
+    pixels, thorough = frame.pixels, effort.thorough
+    smallest_px = None if as_photo else effort.smallest_share * min(pixels.shape[:2])
+    try:
+        search = search_faces(pixels, thorough=thorough, smallest_px=smallest_px, any_roll=False)
+        if as_photo and (thorough or not search.faces):
+            return search_faces(pixels, thorough=thorough)
+    except InputError as error:
+        raise InputError(f"{frame.picture.name}: {error}") from None
+    return search
 
 
 class _Follower:
@@ -111,7 +135,7 @@ class _Follower:
                 self._last[sighting.run] = _Seen.of(previous, sighting.face)
             self._written = self._last
 
-    def take(self, frame: Frame) -> None:
+    def take(self, frame: Frame, search: Search | None) -> None:
         is_cut = self._cuts.starts_shot(frame.pixels)
         if is_cut:
             self.finish()
@@ -121,16 +145,17 @@ class _Follower:
         if self._open:
             self._open[-1].frame.release()
         self._open.append(moment)
-        is_due = frame.index % self._effort.every_frames == 0
-        if is_cut or is_due or len(moment.seen) < len(self._last):
-            self._search(as_photo=is_cut or frame.index == 0)
+        if is_cut or (search is None and len(moment.seen) < len(self._last)):
+            search = _search(frame, self._effort, as_photo=is_cut)
+        if search:
+            self._adopt(search)
         self._last = moment.seen
         while len(self._open) > OPEN_FRAMES:
             self._write(self._open.popleft())
 
     def finish(self) -> None:
         if self._open and not self._open[-1].is_searched:
-            self._search(as_photo=False)
+            self._adopt(_search(self._open[-1].frame, self._effort))
         while self._open:
             self._write(self._open.popleft())
 
@@ -152,18 +177,8 @@ class _Follower:
                 kept.seen[run] = found[run]
         return dict(sorted(kept.seen.items()))
 
-    def _search(self, *, as_photo: bool) -> None:
+    def _adopt(self, search: Search) -> None:
         moment = self._open[-1]
-        pixels, thorough = moment.frame.pixels, self._effort.thorough
-        smallest_px = None if as_photo else self._effort.smallest_share * min(pixels.shape[:2])
-        try:
-            search = search_faces(
-                pixels, thorough=thorough, smallest_px=smallest_px, any_roll=False
-            )
-            if as_photo and (thorough or not search.faces):
-                search = search_faces(pixels, thorough=thorough)
-        except InputError as error:
-            raise InputError(f"{moment.frame.picture.name}: {error}") from None
         moment.is_searched = True
         for box in search.boxes:
             self._store.add_box(moment.frame.index, box)
