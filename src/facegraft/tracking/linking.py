@@ -21,7 +21,8 @@ from facegraft.tracking.store import Store
 
 STEP = 3.0
 """A change of this many times any near it is an edit. A hand makes a series of changes."""
-STEP_FRAMES = 3
+STEP_FRAMES = 6
+"""Enough to see the series in a recorded call, which repeats each of its frames."""
 STRANGER = 0.5
 MAX_GAP_S = 3.0
 WIDTHS_A_SECOND = 4.0
