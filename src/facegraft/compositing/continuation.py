@@ -11,6 +11,8 @@ from facegraft.model.mask import resample
 SMOOTHING_MM = 3.0
 # This much beside the neck goes up with it, so that its edge is the photo's own.
 NECK_EDGE_MM = 3.0
+# Skin that ends sooner than this below the jaw is the underside of a chin, not a neck.
+NECK_LENGTH_MM = 8.0
 # A reflection along the neck is squeezed to this share of its length, to stay above the collar.
 NECK_SQUEEZE = 0.3
 
@@ -38,7 +40,9 @@ def continue_neck(
     neck. `down` is the unit vector along the neck.
     """
     near_neck = (distance_px(~neck) < NECK_EDGE_MM * px_per_mm) & ~old_face
-    return _reflect_along(pixels, old_face, bare, near_neck, float(down[0]), float(down[1]))
+    shift = np.column_stack([np.eye(2), -down * NECK_LENGTH_MM * px_per_mm])
+    near_neck &= cv2.warpAffine(near_neck.astype(np.uint8), shift, near_neck.shape[::-1]) > 0
+    return _reflect_along(pixels, old_face, bare, neck, near_neck, float(down[0]), float(down[1]))
 
 
 def distance_px(inside: Flags) -> Floats:
@@ -63,7 +67,7 @@ def _nearest_outside(pixels: Pixels, inside: Flags) -> Pixels:
 
 @kernel
 def _reflect_along(
-    pixels: Pixels, inside: Flags, bare: Flags, wanted: Flags, dx: float, dy: float
+    pixels: Pixels, inside: Flags, bare: Flags, neck: Flags, wanted: Flags, dx: float, dy: float
 ) -> tuple[Pixels, Flags]:
     height, width = inside.shape
     filled, reached = pixels.copy(), np.zeros_like(inside)
@@ -79,7 +83,7 @@ def _reflect_along(
                 far = steps * (1 + NECK_SQUEEZE)
                 far_row, far_column = round(y + far * dy), round(x + far * dx)
                 within = 0 <= far_row < height and 0 <= far_column < width
-                if within and wanted[far_row, far_column]:
+                if within and neck[row, column] and neck[far_row, far_column]:
                     row, column = far_row, far_column
                 filled[y, x], reached[y, x] = pixels[row, column], True
     return filled, reached

@@ -69,5 +69,15 @@ class Landmarks:
     @property
     def roll_rad(self) -> float:
         """Clockwise in the picture, from the outer corners of the eyes."""
+        if self.in_profile:
+            # One eye is behind the other, so the line from brow to chin must tell.
+            right, down, _ = (self.points_px[CHIN] - self.points_px[10]).tolist()
+            return math.atan2(-right, down)
         across = self.points_px[263] - self.points_px[33]
         return math.atan2(across[1], across[0])
+
+    @property
+    def in_profile(self) -> bool:
+        """Turned by more than about 63°, which is past what the landmark network can follow."""
+        x, y, depth = (self.points_px[263] - self.points_px[33]).tolist()
+        return bool(math.hypot(x, y) < abs(depth) / 2)

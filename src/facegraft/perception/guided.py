@@ -72,7 +72,7 @@ def landmarks_from_points(
     given_px = np.array(list(points_px.values()), float)
     _check_place(pixels, given_px, "the points")
     face = _posed_average(indices, given_px)
-    if seen := refine_landmarks(pixels, face):
+    if not face.in_profile and (seen := refine_landmarks(pixels, face)):
         misses_px = np.linalg.norm(seen.points_px[indices, :2] - given_px, axis=1)
         if np.median(misses_px) < MAX_DISAGREEMENT * face.width_px:
             face = seen

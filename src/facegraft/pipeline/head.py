@@ -28,7 +28,8 @@ EAR_JOIN_MM, HAIR_JOIN_MM, NECK_JOIN_MM = (62, 30), (-80, -40), (135, 110)
 NECK_FADE_MM = (32, 12)
 FILLED_BROW_MM = (-70, -40)
 # An ear is exchanged only if both photos show this much of it, from within this angle.
-EAR_SEEN, EAR_TURN_DEG = 0.85, 12.0
+# The rim never counts, since a texture keeps clear of its mask's edge.
+EAR_SEEN, EAR_TURN_DEG = 0.5, 12.0
 # The mesh is drawn this finely at least, and averaged down.
 FINE_PX_PER_MM, MOST_SUPERSAMPLING = 4.0, 3
 

@@ -13,7 +13,7 @@ from facegraft.method import Method
 from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
 from facegraft.model.mask import Mask, box_around
-from facegraft.pipeline.background import background_layer
+from facegraft.pipeline.background import background_layer, recoloured
 from facegraft.pipeline.head import freedom, joined, render_head, surface_opacity
 from facegraft.pipeline.relighting import new_tone
 from facegraft.pipeline.surroundings import (
@@ -44,11 +44,12 @@ def compose_three_layers(
     box = box_around(points_px, MARGIN_MM * px_per_mm, scene.picture.pixels.shape)
     around, fragments = surroundings_of(scene, box), fragments_over(new, box)
 
-    background = background_layer(scene, around, face_area(new.model, fragments))
     tone = new_tone(identity, scene, new, method)
+    if method.skin == "source":
+        around = recoloured(scene, around, np.median(tone / scene.light.tone, axis=0))
+    background = background_layer(scene, around, face_area(new.model, fragments))
     face = render_head(identity, expression, scene, new, tone, opacity, box, method)
-    if method.skin == "target":
-        face = _matched(face, around, background, px_per_mm, method)
+    face = _matched(face, around, background, px_per_mm, method)
     front = cv2.convertScaleAbs(_front(scene, around, fragments), alpha=255)
     return Layers(background, face, front, px_per_mm, identity.synthetic)
 
@@ -78,7 +79,8 @@ def _matched(
 ) -> Layer:
     """The face, brought to the colour of the skin that it fades into."""
     cell_px, reach_px = max(round(SEAM_CELL_MM * px_per_mm), 1), SEAM_REACH_MM * px_per_mm
-    skin = cv2.convertScaleAbs(around.skin * (background.alpha == 0), alpha=255)
+    kept = (background.pixels == around.pixels).all(axis=2)
+    skin = cv2.convertScaleAbs(around.skin * kept, alpha=255)
     field = seam_field(face.pixels, around.pixels, face.alpha, skin, cell_px, reach_px)
     grain_scale = px_per_mm if method.match_detail else None
     pixels = finish(face.pixels, around.pixels, face.alpha, skin, field, cell_px, grain_scale)

@@ -8,7 +8,7 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.rendering.surface import smooth_over_mesh, vertex_normals
 
 CHEEK_RADIUS_MM = 110
-SMOOTHING_ROUNDS = 5
+SMOOTHING_ROUNDS = 2
 
 
 def shading_normals(model: MorphableModel, vertices_mm: Floats) -> Floats:

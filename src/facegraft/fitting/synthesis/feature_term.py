@@ -12,9 +12,9 @@ from facegraft.model.landmarks import SURFACE_POINT_COUNT, Landmarks
 from facegraft.model.morphable import MorphableModel
 from facegraft.perception.guided import NAMED_POINTS
 
-CLICK_ERROR_MM = 1.5
+CLICK_ERROR_MM = 1.0
 # The network's points share more of their errors than the model's `landmark_noise` holds.
-SHARED_ERROR = 2.5
+SHARED_ERROR = 5.0
 OUTLIER_MM = 5.0
 
 

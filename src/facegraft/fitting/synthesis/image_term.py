@@ -18,7 +18,7 @@ from facegraft.model.phong import SHININESS, TERMINATOR, Phong, diffuse, lamp_di
 from facegraft.perception.crops import Square, crop
 from facegraft.rendering.normals import camera_normals, unit
 
-CROP_PX, CROP_MM = 208, 290.0
+CROP_PX, CROP_MM = 288, 290.0
 # Brightness and two differences of hue, whose errors are of very different sizes.
 OPPONENTS = np.array([[1, 1, 1], [1.5, -1.5, 0], [0.75, 0.75, -1.5]]) / 3
 # Neighbouring samples err together, so each counts as if its error were this many times as large.

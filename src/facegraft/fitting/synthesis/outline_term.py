@@ -17,12 +17,16 @@ from facegraft.model.mask import Mask, sample
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.rendering.rasteriser import rasterise
 
-ERROR_MM, OUTLIER_MM = 0.8, 4.0
+ERROR_MM, OUTLIER_MM = 0.8, 3.0
 SILHOUETTE_PX_PER_MM = 1.0
 # Hair this near to an edge of the skin may lie in front of it.
 HAIR_REACH_CELLS = 2
 # One vertex speaks for each stretch of this length, so that the dense lips do not outvote a cheek.
 STRETCH_MM = 4.0
+# Skin no wider than this beside the face is part of it, and not an ear or the neck.
+SLIVER_MM = 5.0
+MIDDLE_MM = 25.0
+GRADUAL, STEEP = 0.4, 0.75
 _FACE = (Part.FACE, Part.LENS, Part.SPECTACLES)
 
 
@@ -39,7 +43,8 @@ def outline_of(segmentation: Segmentation) -> Outline:
     to_cells = segmentation.crop_from_picture
     side = 2 * HAIR_REACH_CELLS + 1
     doubt = Mask.of_parts(segmentation, (Part.HAIR, Part.SPECTACLES)).values
-    trust = 1 - cv2.dilate(doubt, np.ones((side, side), np.uint8))
+    window = np.ones((side, side), np.uint8)
+    unhidden = 1 - cv2.dilate(doubt, window)
 
     def field(*parts: Part) -> Floats:
         probability = Mask.of_parts(segmentation, parts).values
@@ -51,30 +56,43 @@ def outline_of(segmentation: Segmentation) -> Outline:
         cells = cv2.GaussianBlur(out - within + inside - probability, (0, 0), 0.7)
         distance_px = cells / np.float32(np.hypot(*to_cells[0, :2]))
         slope = np.dstack(np.gradient(distance_px)[::-1]) @ to_cells[:, :2]
+        # Where the network is in doubt its edge is gradual, and says little.
+        rise = cv2.morphologyEx(probability, cv2.MORPH_GRADIENT, window)
+        trust = unhidden * np.clip((rise - GRADUAL) / (STEEP - GRADUAL), 0, 1)
         return np.dstack([distance_px, slope, trust]).astype(np.float32)
 
     return Outline(field(*_FACE), field(*_FACE, Part.SKIN), to_cells)
 
 
-def outline_rows(estimate: Estimate, outline: Outline) -> Rows:
+def outline_rows(estimate: Estimate, outline: Outline, blur_mm: float) -> Rows:
     geometry = estimate.geometry
     model, pose = geometry.model, geometry.pose
     index, outward = _silhouette(geometry)
-    on_ear = model.region("ears")[index, None] > 0.5
+    # The middle of the face is on the silhouette only in profile, where no neck lies beyond it.
+    outermost = (model.region("ears") > 0.5) | (abs(model.mean_mm[:, 0]) < MIDDLE_MM)
     of_face, of_skin = (
-        sample(each, outline.from_picture, geometry.vertices_px[index])
+        _read(each, outline.from_picture, geometry.vertices_px[index, :2])
         for each in (outline.of_face, outline.of_skin)
     )
-    field = np.where(on_ear, of_skin, of_face)
+    sliver = abs(of_face[:, :1] - of_skin[:, :1]) < SLIVER_MM * pose.px_per_mm
+    field = np.where(outermost[index, None] | sliver, of_skin, of_face)
     errors_mm, slope = field[:, 0] / pose.px_per_mm, field[:, 1:3]
     # An edge that runs another way than the silhouette belongs to something else.
     parallel = np.clip(2.5 * (slope * outward).sum(axis=1) - 1, 0, 1)
-    weights = field[:, 3] * parallel / (ERROR_MM * np.sqrt(1 + (errors_mm / OUTLIER_MM) ** 4))
+    outlier_mm = OUTLIER_MM + blur_mm
+    weights = field[:, 3] * parallel / (ERROR_MM * np.sqrt(1 + (errors_mm / outlier_mm) ** 4))
     by_place = (outward * weights[:, None] / pose.px_per_mm)[:, None]
     by_camera, by_point = projection_slopes(pose, geometry.vertices_mm[index])
     columns = [by_place @ by_camera, by_place @ by_point @ vertex_slopes(model)[index]]
     jacobian = np.concatenate(columns, axis=2, dtype=np.float32)[:, 0]
     return Rows(weights * errors_mm, jacobian, estimate.layout.camera.start)
+
+
+def _read(field: Floats, from_picture: Floats, points_px: Floats) -> Floats:
+    """The field at the points, but with the trust of the nearest edge."""
+    values = sample(field, from_picture, points_px)
+    values[:, 3] = sample(field, from_picture, points_px - values[:, :1] * values[:, 1:3])[:, 3]
+    return values
 
 
 def _silhouette(geometry: Geometry) -> tuple[Indices, Floats]:
@@ -85,8 +103,7 @@ def _silhouette(geometry: Geometry) -> tuple[Indices, Floats]:
     points[:, :2] -= points[:, :2].min(axis=0)
     points[:, :2] = points[:, :2] * (SILHOUETTE_PX_PER_MM / geometry.pose.px_per_mm) + 8
     width, height = np.minimum(points[:, :2].max(axis=0), 1000).astype(int) + 8
-    drawn = model.triangles[(model.region("neck")[model.triangles] < 0.9).all(axis=1)]
-    covered = rasterise(points, drawn, (height, width)).covered.astype(np.float32)
+    covered = rasterise(points, model.triangles, (height, width)).covered.astype(np.float32)
     soft = cv2.GaussianBlur(covered, (0, 0), 1.5)
     field = np.dstack([soft, cv2.Sobel(soft, -1, 1, 0), cv2.Sobel(soft, -1, 0, 1)])
     values = sample(field, np.eye(2, 3), points)

@@ -1,6 +1,7 @@
 """What is likely before the photo is seen, and what is possible: the last terms of equation 7."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from facegraft.fitting.synthesis import unknowns
 from facegraft.fitting.synthesis.unknowns import Estimate, light_values, nearness
 
 # One over the distance in metres: most photos are from a metre or more, a selfie from a third.
-USUAL_NEARNESS, NEARNESS_SPREAD = 0.8, 0.7
+USUAL_NEARNESS, NEARNESS_SPREAD = 0.7, 0.25
 # Of the log of the focal length about EXIF's. Heads differ in size, and a photo may be cropped.
 EXIF_SPREAD = 0.12
 USUAL_DIRECTED, USUAL_AMBIENT, USUAL_GLOSS = 0.45, 0.65, 0.1
@@ -20,26 +21,37 @@ EXPOSURE_SPREAD, BALANCE_SPREAD, SHARED_HUE_SPREAD, OWN_HUE_SPREAD = 0.2, 0.6, 0
 LAMP_SPREAD_RAD, CONTRAST_SPREAD, GAIN_SPREAD, OFFSET_SPREAD, GLOSS_SPREAD = 0.9, 0.1, 0.05, 4, 0.1
 
 
-def prior(estimate: Estimate, contrast: float, focal_px: float | None) -> tuple[Floats, Floats]:
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """The priors' means that differ between photos."""
+
+    contrast: float
+    expression: Floats
+    """From the landmarks alone, which see the mouth's opening where the image term does not."""
+    focal_px: float | None = None
+
+
+def prior(estimate: Estimate, expected: Expected) -> tuple[Floats, Floats]:
     """The Hessian and the gradient of half the priors' cost."""
     layout, geometry = estimate.layout, estimate.geometry
     hessian, away = np.eye(layout.count), np.zeros(layout.count)
     away[layout.stray], away[layout.texture] = estimate.stray, estimate.texture
-    away[layout.shape], away[layout.expression] = geometry.shape, geometry.expression
+    away[layout.shape] = geometry.shape
+    away[layout.expression] = geometry.expression - expected.expression
     hessian[layout.expression, layout.expression] /= EXPRESSION_SPREAD**2
-    away[layout.light] = light_values(estimate.phong) - usual_light(contrast)
+    away[layout.light] = light_values(estimate.phong) - usual_light(expected.contrast)
     hessian[layout.light, layout.light] = _light_precision()
     gradient = hessian @ away
 
     slope, near = np.zeros(unknowns.CAMERA_COUNT), nearness(geometry.pose)
-    if focal_px:
+    if expected.focal_px:
         slope[[unknowns.SIZE, unknowns.NEARNESS]] = 1 / EXIF_SPREAD, -1 / (near * EXIF_SPREAD)
-        error = math.log(geometry.pose.focal_px / focal_px) / EXIF_SPREAD
+        error = math.log(geometry.pose.focal_px / expected.focal_px) / EXIF_SPREAD
     else:
         slope[unknowns.NEARNESS] = 1 / NEARNESS_SPREAD
         error = (near - USUAL_NEARNESS) / NEARNESS_SPREAD
     # Heavy tails, since a close-up or a crop is rare but far from the usual.
-    weight = 1 / (1 + (error / 2) ** 2)
+    weight = 1 / (1 + (error / 3) ** 2)
     hessian[layout.camera, layout.camera] = weight * np.outer(slope, slope)
     gradient[layout.camera] = weight * error * slope
     return hessian, gradient

@@ -13,7 +13,7 @@ from facegraft.fitting.synthesis import unknowns
 from facegraft.fitting.synthesis.feature_term import feature_rows, only_clicked
 from facegraft.fitting.synthesis.image_term import Photo, Reading, blurred_photo, image_rows, read
 from facegraft.fitting.synthesis.outline_term import outline_of, outline_rows
-from facegraft.fitting.synthesis.priors import prior, step_bounds, usual_light
+from facegraft.fitting.synthesis.priors import Expected, prior, step_bounds, usual_light
 from facegraft.fitting.synthesis.samples import sample_albedo
 from facegraft.fitting.synthesis.unknowns import Estimate, Rows, as_phong, stepped
 from facegraft.media.picture import Picture
@@ -25,8 +25,10 @@ from facegraft.model.phong import Phong, diffuse, lamp_direction
 from facegraft.model.segmentation import Segmentation
 
 # Each stage's blur in mm, and its number of steps.
-STAGES = ((3.0, 3), (1.5, 5))
-CLICKED_STAGES = ((5.0, 5), (3.0, 5), (1.5, 5))
+STAGES = ((3.0, 3), (1.5, 2), (0.7, 4))
+CLICKED_STAGES = ((5.0, 5), (3.0, 5), (1.5, 3), (0.7, 3))
+# Without dense landmarks to hold it, the image term bends the shape to explain mere colour.
+CLICKED_IMAGE_WEIGHT = 0.4
 LIGHT_BLUR_MM, LIGHT_STEPS, FIRST_LIGHT_STEPS = 1.5, 5, 1
 DAMPING = 1e-4
 # With fewer samples in sight the image term is left out, and the priors decide.
@@ -46,20 +48,25 @@ def fit_by_synthesis(
 ) -> Estimate:
     """Shape, expression, texture, camera and light together. `mask` is where the face shows."""
     start, focal_px = replace(start, residual_mm=None), exif_focal_px(picture)
+    if only_clicked(landmarks):
+        start = replace(start, shape=0 * start.shape, expression=0 * start.expression)
     stages = stages or (CLICKED_STAGES if only_clicked(landmarks) else STAGES)
     photo = blurred_photo(picture.pixels, start, mask, stages[0][0])
     contrast = fit_light(picture.pixels, start, mask).colourfulness
     estimate = _fit_appearance(photo, start, contrast, FIRST_LIGHT_STEPS)
+    expected = Expected(contrast, start.expression, focal_px)
     outline = outline_of(segmentation) if segmentation else None
     for blur_mm, steps in stages:
         if blur_mm != photo.blur_mm:
             photo = blurred_photo(picture.pixels, estimate.geometry, mask, blur_mm)
         for _ in range(steps):
             terms = _image_term(estimate, photo, read(photo, estimate.geometry), moving=True)
+            if only_clicked(landmarks):
+                terms = [rows.scaled(CLICKED_IMAGE_WEIGHT) for rows in terms]
             terms.append(feature_rows(estimate, landmarks))
             if outline:
-                terms.append(outline_rows(estimate, outline))
-            estimate = _step(estimate, terms, prior(estimate, contrast, focal_px), first=0)
+                terms.append(outline_rows(estimate, outline, blur_mm))
+            estimate = _step(estimate, terms, prior(estimate, expected), first=0)
     return estimate
 
 
@@ -86,7 +93,9 @@ def _fit_appearance(photo: Photo, geometry: Geometry, contrast: float, steps: in
     for _ in range(steps):
         terms = _image_term(estimate, photo, reading, moving=False)
         first = estimate.layout.texture.start
-        estimate = _step(estimate, terms, prior(estimate, contrast, None), first=first)
+        estimate = _step(
+            estimate, terms, prior(estimate, Expected(contrast, geometry.expression)), first=first
+        )
     return estimate
 
 

@@ -62,6 +62,9 @@ class Rows:
     jacobian: Floats
     first: int
 
+    def scaled(self, weight: float) -> "Rows":
+        return Rows(self.residuals * weight, self.jacobian * weight, self.first)
+
 
 def stepped(estimate: Estimate, step: Floats) -> Estimate:
     layout, geometry = estimate.layout, estimate.geometry
