@@ -173,8 +173,8 @@ def _page(rates: dict[str, Rates], examples: Sequence[Photo], turner: _Turner) -
     return page.page(
         "Verification without and with front views",
         page.paragraph(
-            f"Each probe is compared with each person of the gallery by {turner.recognizer.path.name},"
-            f" at {FALSE_ACCEPT_RATE:.0%} false accepts. A probe in which no face is found is a miss."
+            f"{turner.recognizer.path.name} compares each probe with each person of the gallery,"
+            f" at {FALSE_ACCEPT_RATE:.0%} false accepts. A probe with no face found is a miss."
             " Blanz et al. (2004) report about 55% without and 85% with, at 30 to 45 degrees,"
             " for recognisers that were built for front views."
         ),

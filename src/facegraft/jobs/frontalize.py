@@ -18,6 +18,7 @@ from facegraft.model.landmarks import Landmarks
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.backdrop import Backdrop, insert, prepare_backdrop
 from facegraft.pipeline.baking import neutral
+from facegraft.pipeline.likeness import eyes_are_shut, likeness
 
 if TYPE_CHECKING:
     from facegraft.media.credentials import Signer
@@ -43,9 +44,16 @@ def frontalize(
     if not isinstance(portrait, Backdrop):
         portrait = prepare_portrait(portrait, method=method)
     donor = as_donor(photo, method, face=face)
-    identity = donor if isinstance(donor, Identity) else donor.identity
+    if isinstance(donor, Analysis):
+        identity = likeness(donor)
+    else:
+        identity = donor if isinstance(donor, Identity) else donor.identity
+    # The portrait is smooth and already has this complexion, so the face need not adapt to it.
+    method = replace(method, blend="alpha", match_detail=False, shape="source")
     host = portrait.analysis
-    rest = replace(neutral(host.geometry.model, identity.shape), patches=host.expression.patches)
+    rest = neutral(host.geometry.model, identity.shape)
+    if isinstance(donor, Analysis) and eyes_are_shut(donor):
+        rest = replace(rest, patches=host.expression.patches)
     result = insert(identity, rest, portrait, method).made_from(*inputs_of(donor))
     if isinstance(donor, Analysis):
         result = result.with_pixels(result.pixels, donor.picture.provenance)

@@ -13,7 +13,7 @@ from facegraft.media.picture import Picture, PictureLike
 from facegraft.method import AUTO, Method, as_method
 from facegraft.model.face import Identity
 from facegraft.pipeline.analyze import Analysis, analyze
-from facegraft.pipeline.backdrop import insert, prepare_backdrop
+from facegraft.pipeline.backdrop import insert_under_hair, prepare_backdrop
 from facegraft.storage.hairstyles import (
     HAIRSTYLE_SUFFIX,
     MAX_VIEWS,
@@ -38,7 +38,9 @@ def try_on(
         raise InputError("a bare identity has no expression of its own; give a photo or a .face")
     if not isinstance(style, Hairstyle):
         style = open_style(style, method=method)
-    results = (insert(donor.identity, donor.expression, view, method) for view in style.views)
+    results = (
+        insert_under_hair(donor.identity, donor.expression, view, method) for view in style.views
+    )
     return [result.made_from(*inputs_of(donor)) for result in results]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from facegraft.arrays import Floats, Indices, Pixels
+from facegraft.model.morphable import MorphableModel
 
 BUNDLED_APPEARANCE = Path(__file__).parent / "data" / "appearance.npz"
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -45,6 +46,14 @@ def save_appearance(appearance: Appearance, albedo_basis: Floats, path: Path) ->
 def default_appearance() -> Appearance:
     with np.load(BUNDLED_APPEARANCE) as stored:
         return Appearance(**{field.name: stored[field.name] for field in fields(Appearance)})
+
+
+def mean_albedo(model: MorphableModel) -> Pixels:
+    return model.own_albedo[0] if model.own_albedo else default_appearance().albedo
+
+
+def texture_basis(model: MorphableModel) -> Floats:
+    return model.own_albedo[1] if model.own_albedo else albedo_basis()
 
 
 @cache

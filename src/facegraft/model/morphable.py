@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facegraft.arrays import Floats, Indices
+from facegraft.arrays import Floats, Indices, Pixels
 from facegraft.kernels import kernel
 
 BUNDLED_MODEL = Path(__file__).parent / "data" / "morphable.npz"
@@ -53,6 +53,8 @@ class MorphableModel:
     pin_landmarks: Indices
     """(vertices, k): the landmarks whose residuals move each vertex."""
     pin_weights: Floats
+    own_albedo: tuple[Pixels, Floats] | None = None
+    """The mean and the basis of a user's model, in place of those of `appearance`."""
 
     def region(self, name: str) -> Floats:
         """How much each vertex belongs to a named part of the surface."""
@@ -89,6 +91,7 @@ class MorphableModel:
 
 def save_model(model: MorphableModel, path: Path) -> None:
     arrays = {field.name: getattr(model, field.name) for field in fields(model)}
+    del arrays["own_albedo"]
     arrays |= {name: arrays[name].astype(np.float16) for name in _HALF_PRECISION}
     np.savez_compressed(path, **arrays)
 

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from facegraft.arrays import Pixels
+from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import Layer, draw
 from facegraft.compositing.matte import crop_box, soft_matte
 from facegraft.media.picture import Picture
 from facegraft.method import Method
 from facegraft.model.face import Expression, Identity, Scene
-from facegraft.model.mask import within
-from facegraft.model.segmentation import Part
+from facegraft.model.mask import Mask, within
+from facegraft.model.segmentation import Part, Segmentation
 from facegraft.pipeline.analyze import Analysis
 from facegraft.pipeline.complexion import skin_matte, with_complexion
 from facegraft.pipeline.compose import compose
 from facegraft.pipeline.flatten import flatten
+
+MARGIN_MM = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +44,23 @@ def prepare_backdrop(analysis: Analysis) -> Backdrop:
     head, hair = (0, 0, 1, 1), np.zeros((1, 1), np.uint8)
     if segmentation:
         head = crop_box(segmentation, pixels.shape)
-        hair = cv2.convertScaleAbs(soft_matte(pixels, segmentation, [Part.HAIR], head), alpha=255)
+        matte = soft_matte(pixels, segmentation, [Part.HAIR], head)
+        margin = _around_hair(segmentation, analysis.geometry.pose.px_per_mm).over(head)
+        hair = cv2.convertScaleAbs(np.maximum(matte, margin), alpha=255)
     return Backdrop(analysis, cut_layer(picture, box[:2], skin), cut_layer(picture, head[:2], hair))
+
+
+def _around_hair(segmentation: Segmentation, px_per_mm: float) -> Mask:
+    """The background beside the hair. It must stay with it, or its outline would show twice."""
+    cells_per_mm = px_per_mm * float(np.hypot(*segmentation.crop_from_picture[0, :2]))
+
+    def near(*parts: Part) -> Floats:
+        apart = (Mask.of_parts(segmentation, parts).values < 0.5).view(np.uint8)
+        distances_mm = cv2.distanceTransform(apart, cv2.DIST_L2, 3) / cells_per_mm
+        return np.asarray(np.clip(2 - distances_mm / MARGIN_MM, 0, 1), np.float32)
+
+    values = near(Part.HAIR) * (1 - near(Part.FACE, Part.SKIN, Part.LENS))
+    return Mask(values, segmentation.crop_from_picture)
 
 
 def cut_layer(picture: Picture, corner_px: Sequence[int], alpha: Pixels) -> Layer:
@@ -62,6 +79,13 @@ def insert(
     """The backdrop with this person's face, in its pose and light."""
     scene = with_complexion(backdrop.scene, backdrop.skin, identity.texture.light)
     method = replace(method, skin="target")
-    result = flatten(scene.picture, [compose(identity, expression, scene, method=method)])
-    draw(result.pixels, *backdrop.hair.box[:2], backdrop.hair.pixels, backdrop.hair.alpha)
+    return flatten(scene.picture, [compose(identity, expression, scene, method=method)])
+
+
+def insert_under_hair(
+    identity: Identity, expression: Expression, backdrop: Backdrop, method: Method
+) -> Picture:
+    """As `insert`, where the hair does not bend to meet the new outline."""
+    result, hair = insert(identity, expression, backdrop, method), backdrop.hair
+    draw(result.pixels, *hair.box[:2], hair.pixels, hair.alpha)
     return result

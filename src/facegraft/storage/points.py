@@ -17,9 +17,9 @@ Points = dict[str, tuple[float, float]]
 MAX_BYTES = 2**16
 # Words that a name may have or lack, so "left eye, outer corner" is also "eye_outer_left".
 _OPTIONAL_WORDS = {"of", "the", "corner", "bottom", "outer", "tip"}
-_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"
-_LINE = re.compile(r"\W*(?:\d+\W+)?(?P<name>[^\W\d][^\d]*?)(?P<place>[-+]?\.?\d.*)")
-_AXIS = re.compile(r"\b(?:x|y|px)\b|(?<=\d)px")
+_DIGITS = re.compile(r"[-+]?\.?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?")
+_UNITS = re.compile(r"\b(?:x|y|px)\b|(?<=\d)px", re.IGNORECASE)
+_LIST_NUMBER = re.compile(r"^\s*\d+[\W_]+(?=[^\W\d]\D+\d)")
 
 
 def locate_by_points(picture: Picture, path: PathLike) -> Landmarks:
@@ -66,28 +66,30 @@ def _words(label: str) -> set[str]:
 
 
 def _typed_points(text: str, path: PathLike) -> Iterator[tuple[str, tuple[float, float]]]:
-    found = False
-    for number, line in enumerate(text.splitlines(), 1):
-        match = _LINE.fullmatch(_AXIS.sub(" ", re.sub(r"#.*", "", line)).strip())
-        label = match["name"].strip(" \t,;:=|([\"'") if match else ""
-        places = _two_numbers(match["place"].lower()) if match else None
-        if places and (found or _name_of(label) or _words(label) & _words(" ".join(NAMED_POINTS))):
-            found = True
-            yield label, places
-        elif _name_of(label) or (not match and re.match(r"[^#]*\d.*\d", line)):
+    y_first, in_title = False, True
+    for number, line in enumerate(re.sub(r"#.*", "", text).splitlines(), 1):
+        if axes := re.search(r"\b([xy])\b.*\b(?!\1)[xy]\b", line.lower()):
+            y_first = axes[1] == "y"
+        line = _LIST_NUMBER.sub("", _UNITS.sub(" ", line))
+        numbers = _DIGITS.findall(line)
+        label = re.sub(r"^[\W_]+|[\W_]+$", "", _DIGITS.sub(" ", line))
+        if label and (place := _two_numbers(numbers)):
+            in_title = False
+            yield label, place[::-1] if y_first else place
+        elif _name_of(label) or (numbers and not (label and in_title)):
             raise InputError(
                 f"{path}: line {number} is not a name, x and y; write it as: nose tip, 120.5, 98"
             )
 
 
-def _two_numbers(text: str) -> tuple[float, float] | None:
-    """A comma parts x from y, unless there are two numbers even with it as a decimal mark."""
-    for pattern in (_NUMBER, _NUMBER.replace("[.,]", r"\.")):
-        numbers = re.findall(pattern, text)
-        if len(numbers) == 2 and not re.search(r"(?<![\d\"])\d+,\d+,\d+,\d", text):
-            x, y = (float(each.replace(",", ".")) for each in numbers)
-            return x, y
-    return None
+def _two_numbers(runs: list[str]) -> tuple[float, float] | None:
+    """In one run of digits a comma parts x from y. In two runs it is a decimal mark."""
+    parts = runs[0].split(",") if len(runs) == 1 else [run.replace(",", ".") for run in runs]
+    try:
+        x, y = map(float, parts)
+    except ValueError:
+        return None
+    return x, y
 
 
 def _json_points(text: str, path: PathLike) -> list[tuple[str, tuple[float, float]]]:
