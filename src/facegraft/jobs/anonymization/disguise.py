@@ -5,6 +5,7 @@ teeth and the finest detail. So the old face is first wiped from the picture, an
 composed on what is left.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,7 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import Layers, draw
 from facegraft.compositing.matte import soft_matte
+from facegraft.fitting.texture import MAP_SIDE_MM
 from facegraft.jobs.anonymization.eyeball import iris_offsets_mm
 from facegraft.jobs.anonymization.mimicry import impersonal
 from facegraft.jobs.anonymization.mouth import mouth_alone
@@ -23,7 +25,7 @@ from facegraft.media.picture import Picture
 from facegraft.method import AUTO
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.face import Identity, Scene
-from facegraft.model.mask import Mask, box_around, within
+from facegraft.model.mask import Mask, box_around, resample, within
 from facegraft.model.segmentation import Segmentation
 from facegraft.pipeline.analyze import FACE_PARTS, Analysis
 from facegraft.pipeline.compose import compose
@@ -32,7 +34,7 @@ from facegraft.rendering.rasteriser import rasterise
 
 # The rim of the face is not wiped, since the new face takes its colour from there.
 RIM_MM = (2.0, 7.0)
-GRAIN_MM = 0.4
+GRAIN_MM, NOISE_SIDE = 0.4, 128
 # A drawn face has edges that no lens would give.
 LEAST_BLUR_PX = 0.65
 
@@ -59,8 +61,8 @@ class Disguise:
         share *= self._clear_of_hair.over(box) ** 4
         top = np.iinfo(pixels.dtype).max
         blank = fragments.interpolate(self.host.light.tone - np.float32(PEDESTAL)) * (top / 255)
-        rng = np.random.default_rng(self.stranger.skin_seed)
-        blank += _grain(pixels[within(box)], share > 0.9, px_per_mm, rng)[..., None]
+        noise = _noise(fragments.interpolate(model.uv), px_per_mm, self.stranger.skin_seed)
+        blank += _grain(noise, pixels[within(box)], share > 0.9, px_per_mm)[..., None]
         alpha = cv2.convertScaleAbs(share, alpha=255)
         draw(canvas, *box[:2], blank.clip(0, top).astype(pixels.dtype), alpha)
 
@@ -78,7 +80,7 @@ class Disguise:
         expression = replace(expression, patches=mouth)
         face = pose_face(Identity(stranger.shape, mouth), expression, scene, AUTO)
         irises_mm = iris_offsets_mm(host.landmarks, px_per_mm)
-        identity = stranger.identity(face, smile, irises_mm, expression.gaze)
+        identity = stranger.identity(face, host.light, smile, irises_mm, expression.gaze)
         layers = compose(identity, expression, scene)
         hairline = cv2.convertScaleAbs(1 - self._clear_of_hair.over(layers.face.box), alpha=255)
         return replace(layers, front=cv2.max(layers.front, hairline))
@@ -92,12 +94,18 @@ class Disguise:
         return clear_of_hair(self.host)
 
 
-def _grain(pixels: Pixels, where: Floats, px_per_mm: float, rng: np.random.Generator) -> Floats:
-    """Noise whose finest detail is as strong as the picture's, and has nothing else of it."""
+def _noise(uv: Floats, px_per_mm: float, seed: int) -> Floats:
+    """Fixed to the skin, so that it does not seethe in a video."""
+    cells_per_mm = min(2.0 ** round(math.log2(px_per_mm)), 1 / GRAIN_MM)
+    tile = np.random.default_rng(seed).standard_normal((NOISE_SIDE, NOISE_SIDE), np.float32)
+    return resample(tile, uv * np.float32(MAP_SIDE_MM * cells_per_mm), cv2.BORDER_WRAP)
+
+
+def _grain(noise: Floats, pixels: Pixels, where: Floats, px_per_mm: float) -> Floats:
+    """The noise, with its finest detail as strong as the picture's."""
     if not where.any():
         return np.zeros(where.shape, np.float32)
     sigma_px = max(GRAIN_MM * px_per_mm, 0.7)
-    noise = cv2.GaussianBlur(rng.standard_normal(where.shape, np.float32), (0, 0), sigma_px * 0.7)
     wanted, own = (
         np.median(np.abs(image - cv2.GaussianBlur(image, (0, 0), sigma_px))[where][::3])
         for image in (pixels[..., 1].astype(np.float32), noise)

@@ -18,30 +18,60 @@ from facegraft.model.morphable import MorphableModel
 # The spread of an expression unit. More keeps more of a smile, and more of the person's features.
 UNIT_SPREAD = 0.1
 SMILE_SPREAD = 0.5
+FULL_SMILE = 0.4
+"""The landmark network sees this much of the model's own smile in a broad one."""
+# Part of a smile is always taken for shape, so the line of the mouth passes nearly whole.
+MOUTH_SHARE, MOUTH_REACH_MM = 0.8, (46, 22)
+# One photo cannot tell narrow eyes from a squint.
+EYE_SIZE_REMOVED = 0.6
 _UPPER, _LOWER = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
+_IS_LID = np.arange(len(_UPPER)) < 2 * LEFT_EYE.shape[1]
 
 
 def impersonal(model: MorphableModel, own: Expression) -> tuple[Expression, float]:
-    """The expression without patches, and how broad a smile it is, from 0 to 1."""
-    posed_mm = landmarks_of(model, own.shape, own.coefficients)
-    seen_mm = posed_mm + own.residual_mm
+    """The expression on the mean face, without patches, and its smile, from 0 to 1."""
+    seen_mm = landmarks_of(model, own.shape, own.coefficients) - model.mean_landmarks_mm
+    seen_mm += own.residual_mm
     passing, explain = _passing(model)
-    weights = explain @ (seen_mm - model.mean_landmarks_mm)[:, :2].ravel()
-    moves_mm, smile_mm = np.tensordot(weights, passing, 1), _smile(model)[:, :2]
-    residual_mm = moves_mm - (posed_mm - landmarks_of(model, own.shape))
-    # Lids and lips part exactly as far as they did.
-    missing_mm = (seen_mm - posed_mm - residual_mm)[:, 1]
-    parting_mm = np.zeros(len(missing_mm), np.float32)
-    parting_mm[_LOWER] = (missing_mm[_LOWER] - missing_mm[_UPPER]) / 2
-    parting_mm[_UPPER] = -parting_mm[_LOWER]
-    parting_mm[OUTER_LIPS] = parting_mm[INNER_LIPS]
-    residual_mm[:, 1] += parting_mm
+    moves_mm = np.tensordot(explain @ seen_mm[:, :2].ravel(), passing, 1)
+    moves_mm[:, :2] += MOUTH_SHARE * _line_of_mouth(model, (seen_mm - moves_mm)[:, :2])
+    moves_mm[:, 1] += _parting_mm(model, own.shape, seen_mm, moves_mm)
+    mean_shape, smile_mm = np.zeros_like(own.shape), _smile(model)[:, :2]
+    by_units_mm = landmarks_of(model, mean_shape, own.coefficients) - model.mean_landmarks_mm
     # A copy, or `compose` would know the coefficients and trust any patches everywhere.
     expression = replace(
-        own, coefficients=own.coefficients.copy(), residual_mm=residual_mm, patches=None
+        own,
+        coefficients=own.coefficients.copy(),
+        residual_mm=moves_mm - by_units_mm,
+        shape=mean_shape,
+        patches=None,
     )
-    smile = np.vdot(moves_mm[:, :2], smile_mm) / np.vdot(smile_mm, smile_mm)
+    smile = np.vdot(moves_mm[:, :2], smile_mm) / np.vdot(smile_mm, smile_mm) / FULL_SMILE
     return expression, float(np.clip(smile, 0, 1))
+
+
+def _parting_mm(model: MorphableModel, shape: Floats, seen_mm: Floats, moves_mm: Floats) -> Floats:
+    """(468,): what it takes for lips to part as far as they did, and lids nearly so."""
+    mean, own, seen, moved = (
+        each[_LOWER, 1] - each[_UPPER, 1]
+        for each in (model.mean_landmarks_mm, landmarks_of(model, shape), seen_mm, moves_mm)
+    )
+    growth = np.clip(mean[_IS_LID].sum() / own[_IS_LID].sum(), 0.6, 1.6) ** EYE_SIZE_REMOVED
+    parting_mm = np.zeros(len(seen_mm), np.float32)
+    parting_mm[_LOWER] = (np.where(_IS_LID, growth, 1) * (mean + seen) - (mean + moved)) / 2
+    parting_mm[_UPPER] = -parting_mm[_LOWER]
+    parting_mm[OUTER_LIPS] = parting_mm[INNER_LIPS]
+    return parting_mm
+
+
+def _line_of_mouth(model: MorphableModel, moves_mm: Floats) -> Floats:
+    """The part of (468, 2) moves that widens and bends the mouth, spread to the cheeks."""
+    x, y, _ = model.mean_landmarks_mm.T
+    line_mm = moves_mm[INNER_LIPS].mean(axis=0)
+    line_mm -= line_mm[len(line_mm) // 2]
+    along = [np.interp(x, x[INNER_LIPS].mean(axis=0), axis) for axis in line_mm.T]
+    fade = np.exp(-((x / MOUTH_REACH_MM[0]) ** 4) - ((y - y[13]) / MOUTH_REACH_MM[1]) ** 4)
+    return np.asarray(np.column_stack(along) * fade[:, None])
 
 
 def unsmiling(model: MorphableModel, shapes: Floats) -> Floats:
@@ -61,6 +91,10 @@ def _passing(model: MorphableModel) -> tuple[Floats, Floats]:
     rows = np.concatenate([passing, _shape_rows(model)])[..., :2]
     weighed = (rows / model.landmark_scatter_mm[:, None] ** 2).reshape(len(rows), -1)
     gram = weighed @ rows.reshape(len(rows), -1).T + np.eye(len(rows))
+    # The landmarks' usual wandering holds real expression about the mouth, and little elsewhere.
+    x, y, _ = model.mean_landmarks_mm.T
+    about_mouth = np.exp(-((x / 50) ** 4) - (np.minimum(y - 75, 0) / 28) ** 4)
+    passing[-len(model.landmark_noise) :] *= about_mouth[:, None]
     return passing, np.linalg.solve(gram, weighed)[: len(passing)].astype(np.float32)
 
 

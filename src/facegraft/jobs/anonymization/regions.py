@@ -17,7 +17,7 @@ from facegraft.pipeline.analyze import FACE_PARTS, Analysis
 SUSPICION = 3.0
 FEATURES_FADE_MM = 4.0
 # Skin darkens toward the hair in a way that no mask follows, so that band stays.
-HAIRLINE_MM = 5.0
+HAIRLINE_MM = 4.0
 
 
 def replaceable(host: Analysis) -> Segmentation:

@@ -11,7 +11,7 @@ import numpy as np
 from facegraft.arrays import Floats
 from facegraft.fitting.light import MELANIN
 from facegraft.jobs.anonymization.skin_map import SkinMap, both_sides, curve, lids_mm, sites_mm
-from facegraft.model.appearance import PEDESTAL, albedo_basis, default_appearance
+from facegraft.model.appearance import LUMA, PEDESTAL, albedo_basis, default_appearance
 from facegraft.model.landmarks import BROWS, OUTER_LIPS
 from facegraft.rendering.membrane import membrane
 
@@ -22,8 +22,8 @@ HAIR = np.array([0.95, 1.02, 1.08], np.float32)
 # An average of many faces is softer than any one of them.
 SHARPENING = 0.45
 BROW_HAIRS = 260
-# The components hold some of the studio's light and of the fits' errors too.
-PIGMENT_SPREAD = 0.75
+# The components hold some of the fits' errors too.
+PIGMENT_SPREAD = 1.15
 
 
 def sample_skin(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
@@ -50,6 +50,18 @@ def smile_lines(skin_map: SkinMap) -> Floats:
 
 
 @cache
+def sheen(skin_map: SkinMap) -> Floats:
+    """(side, side, 3): what the oil on skin reflects. The darker the skin, the more it shows."""
+    sites, spot = sites_mm(), skin_map.spot
+    field = both_sides(0.6 * spot(sites[205] + (2, -16), (8, 5)) + 0.3 * spot(sites[129], (2, 3)))
+    field += 0.7 * spot(sites[9] + (0, -14), (17, 9)) + 0.6 * spot(sites[168] + (0, 14), (2.5, 10))
+    field += spot(sites[1] + (0, -6), (4, 3)) + 0.8 * spot(sites[17] + (0, -3), (7, 1.5))
+    field += 0.4 * spot(sites[17] + (0, 15), (8, 4))
+    field *= 1 + 0.25 * skin_map.noise(np.random.default_rng(0), 0.8)
+    return np.asarray((field - 0.2)[..., None] * SHADOW, np.float32)
+
+
+@cache
 def _bare_face(skin_map: SkinMap) -> Floats:
     """The mean face, sharpened, without its brows and the shade of its hair."""
     log = np.log(skin_map.fitted(default_appearance().albedo) + np.float32(PEDESTAL))
@@ -67,7 +79,7 @@ def _redrawn(skin_map: SkinMap) -> Floats:
     outline_mm = sites[BROWS[0]]
     middle_mm = outline_mm.mean(axis=0)
     brow = skin_map.patch(middle_mm + (outline_mm - middle_mm) * (1.15, 1.2), 2.0)
-    hairline_mm = sites[[162, 21, 54, 103, 67, 109, 10]] + (0, -2)
+    hairline_mm = sites[[162, 21, 54, 103, 67, 109, 10]] + (2, 4)
     crown = skin_map.patch(np.vstack([hairline_mm, (sites[10, 0], 0), (0, 0)]), 3.0)
     return both_sides(brow + crown)
 
@@ -75,11 +87,14 @@ def _redrawn(skin_map: SkinMap) -> Floats:
 def _pigment(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     # The first component is the skin's tone, which has to stay that of the neck and the hands.
     basis = albedo_basis()[1:]
-    weights = rng.normal(0, PIGMENT_SPREAD, len(basis)).clip(-1.6, 1.6).astype(np.float32)
+    weights = rng.normal(0, PIGMENT_SPREAD, len(basis)).clip(-2, 2).astype(np.float32)
     offsets = np.tensordot(weights, basis, 1)
-    offsets *= 1 - np.minimum(2 * _redrawn(SkinMap(len(offsets))), 1)[..., None]
-    # The mean has a man's share of stubble, which would sit badly on half of all heads.
+    # Broad changes are the studio's light more than the person, and those of hue look like stains.
     coarse, sites = SkinMap(len(offsets)), sites_mm()
+    offsets -= coarse.blurred(offsets, 9)
+    offsets += 0.5 * ((offsets @ LUMA)[..., None] * SHADOW - offsets)
+    offsets *= 1 - np.minimum(2 * _redrawn(coarse), 1)[..., None]
+    # The mean has a man's share of stubble, which would sit badly on half of all heads.
     beard = coarse.spot(sites[152] + (0, -3), (42, 13)) + coarse.spot(sites[0] - (0, 2), (20, 3))
     offsets += rng.uniform(0.5, 1.2) * beard[..., None] * np.array([0.13, 0.08, 0.06], np.float32)
     return skin_map.fitted(offsets)
@@ -95,6 +110,7 @@ def _relief(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     half -= rng.uniform(0, 0.08) * spot(sites[205] + (-2, -16), (7, 5))
     half += rng.normal(0, 0.07) * spot(sites[133] + (4, -5), (4, 6))
     shade = both_sides(half)
+    shade -= 0.07 * spot(sites[10] + (0, -4), (40, 14))
     shade -= rng.uniform(0, 0.1) * spot(sites[1] + (rng.normal(), -6), (2.5, 2.5))
     shade += rng.uniform(0, 0.14) * spot(sites[17] + (0, 6), (rng.uniform(7, 13), 2))
     shade += rng.uniform(0, 0.07) * spot(sites[0] + (0, -2), (1.8, 3))
@@ -162,8 +178,8 @@ def _brow(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     top, bottom = sites_mm()[BROWS[0]].reshape(2, -1, 2)
     spine = (top[::-1] + bottom) / 2
     along = np.linspace(0, 1, len(spine))
-    spine[:, 1] += rng.normal(0, 1.6) + rng.normal(0, 2.2) * (along - 0.5)
-    spine[:, 1] += rng.normal(0.3, 1.0) * np.sin(np.pi * along)
+    spine[:, 1] += rng.uniform(-3, 1.5) + rng.normal(0, 1.6) * (along - 0.5)
+    spine[:, 1] += rng.normal(0, 0.9) * np.sin(np.pi * along)
     spine[:, 0] += rng.normal(-1.5, 1.6) * (1 - along) + rng.normal(0, 2) * along
     half_width_mm, taper = rng.triangular(1.5, 2.4, 4.4), rng.uniform(0.4, 0.85)
     darkness, unruliness = rng.uniform(0.45, 1.05), rng.uniform(0.1, 0.3)

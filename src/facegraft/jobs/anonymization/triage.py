@@ -16,7 +16,7 @@ from facegraft.pipeline.analyze import FACE_PARTS, Analysis
 SMALLEST_PX = 28
 MOST_YAW_DEG, MOST_PITCH_DEG = 60, 45
 LEAST_SCORE = 0.6
-MOST_LEFT = 0.3
+MOST_LEFT = 0.5
 # Above the threshold of a swap's --match: here a false match leaves a stranger's face bare.
 KEEP_COSINE = 0.42
 CLEAR_COSINE = 0.65
