@@ -78,12 +78,12 @@ def server_edits() -> Iterator[Edit]:
         patch_of(tinted_close_up(edited, draft.method) if is_stroke else edited.close_up)
         patch_of(draft.with_face("target", 1, edited).preview(edited.close_up))
 
-    def sparing(photo: DraftPhoto) -> Callable[[int], object]:
-        review = Review(photo.picture, search_hard(photo.picture))
-        spared = review.deciding((), review.faces[0], "spared")
-        return lambda n: patch_of(
-            replace(review, corrections=spared[: n % 2]).preview(photo.preview)
-        )
+    def unsparing(photo: DraftPhoto) -> Callable[[int], object]:
+        """Slower than sparing, since a stranger is drawn."""
+        plain, window = Review(photo.picture, search_hard(photo.picture)), photo.preview
+        spared = replace(plain, corrections=plain.deciding((), plain.faces[0], "spared"))
+        preview = spared.preview(window)
+        return lambda _: patch_of(replace(plain).renewed(window, spared, preview))
 
     for name, method in PRESETS.items():
         preview = replace(draft, method=method).preview(target.preview).picture.pixels
@@ -97,8 +97,8 @@ def server_edits() -> Iterator[Edit]:
     yield "pair, 8 faces", lambda n: restyled(crowd.toggled(1 + n % 8, 1))
     yield "point", lambda n: corrected(Move("tip of the nose", (x + n, y)))
     yield "stroke", lambda n: corrected(Stroke(Part.OTHER, 60, ((x, y), (x + 300, y + n))))
-    yield "spare, 1 face", sparing(target)
-    yield "spare, 8 faces", sparing(group)
+    yield "unspare, 1 face", unsparing(target)
+    yield "unspare, 1 of 8", unsparing(group)
 
 
 def time_server() -> None:
@@ -112,10 +112,7 @@ def time_server() -> None:
 
 
 def browser_edits(tab, files: dict[str, Path]) -> Iterator[tuple[str, str, Callable]]:
-    with tab.stage("Result").redrawn():
-        tab.upload("Target file", files["target"])
-    with tab.stage("Result").redrawn():
-        tab.upload("Source file", files["source"])
+    tab.load(files["source"], files["target"])
     skins, methods = ["Source's", "Target's"], ["Nirkin", "Blanz", "Auto"]
     yield "skin", "Result", lambda n: tab.button(skins[n % 2], "Skin").click()
     yield "method", "Result", lambda n: tab.button(methods[(n + 1) % 3]).click()

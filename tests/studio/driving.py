@@ -17,6 +17,12 @@ from playwright.sync_api import expect
 PATIENCE_MS = 180_000
 """Only a failure waits this long, or a busy machine that has yet to compile a kernel."""
 MAX_UPLOAD_MB = 20
+DRAGGED = """files => {
+  const dragged = new DataTransfer();
+  for (const [name, data] of files)
+    dragged.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name));
+  return dragged;
+}"""
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -42,8 +48,8 @@ class Studio:
 
     def stored(self):
         """The files in its temporary folder, which is otherwise empty."""
-        paths = (self.folder / "temporary").rglob("*")
-        return sorted(path for path in paths if path.is_file() and path.name != "lock")
+        walk = os.walk(self.folder / "temporary")
+        return {Path(folder, name) for folder, _, names in walk for name in names if name != "lock"}
 
 
 @contextmanager
@@ -91,10 +97,24 @@ class Tab:
         return place.get_by_role("button", name=name, exact=True)
 
     def stage(self, name):
-        return Stage(self.page, self.view.get_by_role("group", name=name, exact=True))
+        return Stage(self.page, self.page.get_by_label(name, exact=True))
 
     def upload(self, name, files):
         self.view.get_by_label(name, exact=True).set_input_files(files)
+
+    def drop_anywhere(self, paths):
+        files = [[path.name, base64.b64encode(path.read_bytes()).decode()] for path in paths]
+        self.view.dispatch_event(
+            "drop", {"dataTransfer": self.page.evaluate_handle(DRAGGED, files)}
+        )
+
+    def load(self, source, target):
+        """Into the Swap view. The target goes last, so that one picture is drawn."""
+        self.upload("Source file", source)
+        expect(self.button("Source face 1")).to_be_visible()
+        with self.stage("Result").redrawn():
+            self.upload("Target file", target)
+        return self
 
     @property
     def errors(self):
@@ -117,7 +137,7 @@ class Stage:
     @contextmanager
     def redrawn(self):
         """Waits until what is done within has led to a new picture."""
-        revision = self.element.evaluate_all("all => all[0]?.dataset.revision ?? '0'")
+        revision = self.element.get_attribute("data-revision")
         yield
         expect(self.element).not_to_have_attribute("data-revision", revision)
 

@@ -56,7 +56,7 @@ def command(
     with listener:
         settings = Settings(
             library=library or user_data_path("facegraft", appauthor=False) / "hairstyles",
-            label_set=label_set and LabelSet.open_or_create(label_set),
+            label_set=LabelSet.open_or_create(label_set) if label_set else None,
             max_upload_mb=max_upload_mb,
         )
         # Models are fetched and kernels compiled now, so that the page never waits for either.

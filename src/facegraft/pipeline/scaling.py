@@ -11,7 +11,7 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
-from facegraft.model.mask import Box, within
+from facegraft.model.mask import Box, box_around, within
 from facegraft.pipeline.analyze import Analysis
 
 
@@ -33,6 +33,10 @@ class Window:
     def point(self, full_px: tuple[float, float]) -> tuple[float, float]:
         x, y = (np.subtract(full_px, self.to_full[:, 2]) * self.scale).tolist()
         return x, y
+
+    def box_of(self, full_box: tuple[float, float, float, float], margin_px: float) -> Box:
+        corners_px = np.array([self.point(full_box[:2]), self.point(full_box[2:])])
+        return box_around(corners_px, margin_px, self.picture.pixels.shape)
 
     def landmarks(self, face: Landmarks) -> Landmarks:
         points_px = (face.points_px - [*self.to_full[:, 2], 0]) * self.scale

@@ -1,4 +1,4 @@
-"""What belongs to one browser tab, and the two routes by which its files come and go."""
+"""What belongs to one browser tab, and the routes by which its files come and go."""
 
 import os
 import re
@@ -108,6 +108,7 @@ class Tabs:
     def routes(self) -> APIRouter:
         router = APIRouter(prefix="/files/{secret}")
         router.add_api_route("", self._receive, methods=["POST"])
+        router.add_api_route("/close", self._leave, methods=["POST"])
         router.add_api_route("/{key}", self._send)
         return router
 
@@ -130,6 +131,9 @@ class Tabs:
         if file is None or not file.path.is_file():
             raise HTTPException(404)
         return FileResponse(file.path, filename=file.name, headers={"Cache-Control": "no-store"})
+
+    async def _leave(self, secret: str) -> None:
+        self.close(self._tab(secret))
 
     def _tab(self, secret: str) -> Tab:
         if secret not in self._open:

@@ -98,7 +98,7 @@ def placeholder(icon: str, title: str, text: str) -> Iterator[ui.element]:
     with box("placeholder") as element:
         ui.icon(icon)
         ui.label(title).classes("title")
-        ui.label(text)
+        ui.label(text).visible = bool(text)
         yield element
 
 

@@ -13,6 +13,7 @@ from facegraft.model.landmarks import Landmarks
 from facegraft.model.reconstruction import Face
 from facegraft.perception.crops import crop, square_around
 from facegraft.perception.faces import prominence_px
+from facegraft.perception.hidden_face import find_hidden_face
 from facegraft.pipeline.analyze import locate_all
 from facegraft.pipeline.scaling import Window, window_on
 
@@ -39,7 +40,8 @@ class DraftPhoto:
         try:
             found = dict(enumerate(locate_all(picture), 1))
         except NoFaceError:
-            found = {}
+            hidden = find_hidden_face(picture.pixels)
+            found = {1: hidden} if hidden else {}
         height, width = picture.pixels.shape[:2]
         return cls(
             picture,

@@ -8,7 +8,7 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import draw
 from facegraft.compositing.matte import soft_matte
-from facegraft.jobs.drafts.face import DraftFace
+from facegraft.jobs.drafts.face import DraftFace, hull
 from facegraft.media.colour import to_uint8
 from facegraft.method import Method
 from facegraft.model.segmentation import Part
@@ -31,9 +31,7 @@ def tinted_close_up(face: DraftFace, method: Method) -> Window:
         soft_matte(pixels, seen.segmentation, parts, box)
         for parts in (FACE_PARTS, [Part.HAIR], [Part.OTHER, Part.SPECTACLES])
     )
-    outline = np.zeros_like(other)
-    hull = cv2.convexHull(np.rint(seen.landmarks.points_px[:, :2]).astype(np.int32))
-    cv2.fillConvexPoly(outline, hull, (1,))
+    outline = hull(seen.landmarks.points_px, pixels.shape)
     canvas = to_uint8(pixels).copy()
     for part, matte in ((Part.FACE, bare), (Part.HAIR, hair), (Part.OTHER, other * outline)):
         tint(canvas, matte, TINTS[part])

@@ -1,4 +1,19 @@
 // A place to drop or choose files. Each is sent as the body of one request.
+const drops = new Set();
+
+// A file that misses its place would be opened by the browser. It goes to the free ones instead.
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  if (event.defaultPrevented || !event.dataTransfer.files.length) return;
+  event.preventDefault();
+  const files = [...event.dataTransfer.files];
+  const shown = [...drops].filter((drop) => drop.$el.offsetParent);
+  const free = shown.filter((drop) => !drop.held);
+  if (!free.length) shown[0].complain("Drop it on the file that it is to replace.");
+  else if (free.length !== files.length || free.at(-1).multiple) free[0].receive(files);
+  else free.forEach((drop, index) => drop.receive([files[index]]));
+});
+
 export default {
   template: `
     <div>
@@ -35,7 +50,13 @@ export default {
       return (this.limit / 1e6).toLocaleString("en");
     },
   },
+  mounted() {
+    drops.add(this);
+  },
   methods: {
+    complain(sentence) {
+      this.$emit("problem", { sentence });
+    },
     dropped(event) {
       this.over = false;
       this.receive([...event.dataTransfer.files]);
@@ -47,7 +68,7 @@ export default {
     async receive(files) {
       if (!files.length) return;
       this.request?.abort();
-      this.$emit("problem", { sentence: "" });
+      this.complain("");
       try {
         if (files.length > 1 && !this.multiple) throw new Error("Drop one file here at a time.");
         const large = files.find((file) => file.size > this.limit);
@@ -55,10 +76,11 @@ export default {
         const keys = [];
         for (const file of files) keys.push(await this.send(file));
         this.$emit("received", { keys });
-        // Reloading or closing the tab would now lose work, so the browser is to ask first.
+        // Leaving now loses work, so the browser asks first, and then has the files deleted.
         window.onbeforeunload = (event) => event.preventDefault();
+        window.onpagehide = (event) => event.persisted || navigator.sendBeacon(`${this.url}/close`);
       } catch (error) {
-        this.$emit("problem", { sentence: error.message });
+        this.complain(error.message);
       }
     },
     send(file) {

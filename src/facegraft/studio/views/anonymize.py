@@ -1,5 +1,6 @@
 """Anonymize: check each photo, the most doubtful first; spare a face, or box a missed one."""
 
+import asyncio
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -58,6 +59,7 @@ class _Open:
     review: Review
     window: Window
     before: Patch
+    after: Window
 
 
 class AnonymizeView(View):
@@ -66,6 +68,8 @@ class AnonymizeView(View):
         self._cases: list[_Case] = []
         self._case: _Case | None = None
         self._open: _Open | None = None
+        self._intake = asyncio.Lock()
+        """A second drop waits for the first, and does not overtake it."""
         with self.panel:
             self._build_panel()
         with self.main, box("pane"):
@@ -104,13 +108,14 @@ class AnonymizeView(View):
             return
         known = self._open if self._open and self._open.case is case else None
         corrections = case.history[-1]
-        if known and known.review.corrections is corrections:
-            return
 
         def draw(_: Progress) -> tuple[_Open, Patch]:
             opened = known or _opened(case)
-            review = replace(opened.review, corrections=corrections)
-            return replace(opened, review=review), patch_of(review.preview(opened.window))
+            if opened.review.corrections is not corrections:
+                review = replace(opened.review, corrections=corrections)
+                after = review.renewed(opened.window, opened.review, opened.after)
+                opened = replace(opened, review=review, after=after)
+            return opened, patch_of(opened.after)
 
         if drawn := await self._work.run("Anonymizing", draw):
             self._show(*drawn)
@@ -149,7 +154,9 @@ class AnonymizeView(View):
                     file.remove()
             return cases, failures
 
-        if checked := await self._drop.work.run("Anonymizing", check):
+        async with self._intake:
+            checked = await self._drop.work.run("Anonymizing", check)
+        if checked:
             cases, failures = checked
             self._drop.work.complain(" ".join(failures))
             self._cases = sorted(self._cases + cases, key=lambda case: -case.doubt)
@@ -162,7 +169,8 @@ class AnonymizeView(View):
 
     async def _correct(self, corrections: tuple[Correction, ...]) -> None:
         assert self._open
-        self._open.case.history.append(corrections)
+        if corrections != (history := self._open.case.history)[-1]:
+            history.append(corrections)
         await self.refresh()
 
     async def _decide(self, face: FaceOutcome, status: Status) -> None:
@@ -213,7 +221,7 @@ def _checked(file: File) -> _Case:
 def _opened(case: _Case) -> _Open:
     review = case.review()
     window = window_on(review.picture, PREVIEW_PX)
-    return _Open(case, review, window, patch_of(window))
+    return _Open(case, review, window, patch_of(window), review.preview(window))
 
 
 def _zip(cases: list[_Case], path: Path, progress: Progress) -> None:

@@ -36,6 +36,8 @@ TOOLS = {
     "Occluder": "Paint a hand, a microphone or anything else in front of the face.",
     "Face": "Paint skin that was wrongly left out.",
 }
+NO_PHOTO = "The photos of the Swap view appear here."
+PHOTOS_ONLY = "Only a photo can be corrected, and not a video or a .face file."
 SMALLEST_BRUSH, LARGEST_BRUSH, FIRST_BRUSH = 6, 40, 12
 """In percent of the face's width. The matte would smooth a finer line away."""
 
@@ -56,10 +58,9 @@ class CorrectView(View):
                 self._work = Work(tab)
                 self._tool = choice("Tool", {name: name for name in TOOLS}, self.refresh)
                 self._stage = Stage("Photo to correct", detail_work=Work(tab))
-                with placeholder(
-                    "brush", "Correct a face by hand", "The photos of the Swap view appear here."
-                ) as self._welcome:
-                    button("Try the samples", None, self._take_samples, main=True)
+                with placeholder("brush", "Correct a face by hand", "") as self._welcome:
+                    self._absence = ui.label()
+                    self._samples = button("Try the samples", None, self._take_samples, main=True)
             self._outcome = Outcome(tab, desk, self._saving_area)
         self._stage.on("move", self._move).on("stroke", self._paint).on("pick", self._place)
         ui.keyboard(self._shortcut, ignore=["input"])
@@ -98,7 +99,7 @@ class CorrectView(View):
     @property
     def _photo(self) -> DraftPhoto | None:
         photo = self._desk.draft.photo(self._role.value)
-        return photo if photo and not photo.reconstruction else None
+        return photo if photo and not (photo.reconstruction or photo.video) else None
 
     @property
     def _face(self) -> DraftFace | None:
@@ -129,12 +130,14 @@ class CorrectView(View):
             held = self._desk.draft.photo(role)
             group.visible = role == self._role.value
             drop.holds(held.picture.name if held else "")
+        draft = self._desk.draft
+        self._samples.visible = not (draft.source or draft.target)
+        self._absence.text = PHOTOS_ONLY if draft.photo(self._role.value) else NO_PHOTO
         self._welcome.visible, self._stage.visible = not photo, bool(photo)
         self._placing.visible = bool(photo) and placed is not None
         self._tools.visible = self._tool.visible = bool(face)
-        self._add.visible = bool(face and photo and not photo.video)
-        shown = {number: photo.thumbnails[number] for number in photo.faces} if photo else {}
-        self._faces.show(shown, "Face", [self._number] if face else [])
+        self._add.visible = bool(face)
+        self._faces.show(photo.thumbnails if photo else {}, "Face", [self._number] if face else [])
         if face:
             self._show_tool(face)
         elif photo and placed is not None:

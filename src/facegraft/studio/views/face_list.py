@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 from nicegui import ui
 
 from facegraft.jobs.anonymization.outcome import FaceOutcome, Status
 from facegraft.jobs.drafts.photo import THUMBNAIL_PX
-from facegraft.model.mask import Box, box_around
+from facegraft.model.mask import Box
 from facegraft.pipeline.scaling import Window, window_on
 from facegraft.studio.pictures import data_url
 from facegraft.studio.widgets import box, choice, hint, image
@@ -49,8 +48,7 @@ class _Row(ui.element):
     def __init__(self, face: FaceOutcome, window: Window, decide: Decide) -> None:
         super().__init__()
         self._face = face
-        corners_px = np.array([window.point(face.box[:2]), window.point(face.box[2:])])
-        head = box_around(corners_px, 2, window.picture.pixels.shape)
+        head = window.box_of(face.box, 2)
         with self.classes("entry"):
             image(data_url(window_on(window.picture, THUMBNAIL_PX, head).picture))
             with box(""):

@@ -37,7 +37,7 @@ class SwapView(View):
         """A source's picture, and the face of it that a click on the target hands out."""
         self._before: tuple[object, Patch] | None = None
         self._shown: DraftSwap | None = None
-        self._video: File | None = None
+        self._video: tuple[DraftSwap, File] | None = None
         with self.panel:
             self._build_panel()
         with self.main, box("pane"):
@@ -94,10 +94,10 @@ class SwapView(View):
     def _show_controls(self) -> None:
         draft = self._desk.draft
         source, target = draft.source, draft.target
-        if self._video and draft is not self._shown:
-            self._video.remove()
+        if self._video and self._video[0] is not draft:
+            self._video[1].remove()
             self._video = None
-        self._player.props["src"] = self._video and self.tab.url_of(self._video)
+        self._player.props["src"] = self._video and self.tab.url_of(self._video[1])
         self._welcome.visible, self._player.visible = not target, bool(self._video)
         self._stage.visible = bool(target) and not self._video
         self._download.enabled = bool(draft.pairs)
@@ -111,8 +111,11 @@ class SwapView(View):
             self._hosts.show(target.thumbnails, "Target face", draft.pairs, badges)
             self._target_hint.text = _advice(target, "Click a face to replace it, again to undo.")
             height, width = target.picture.pixels.shape[:2]
-            self._download.text = "Swap the video and download" if target.video else "Download"
+            is_still = target.video and not self._video
+            self._download.text = "Swap the video and download" if is_still else "Download"
             self._size.text = f"Full size, {width} x {height} px, labelled as altered."
+            if is_still:
+                self._size.text += " The preview is of one frame."
 
     def _donor(self) -> int | None:
         source = self._desk.draft.source
@@ -150,11 +153,11 @@ class SwapView(View):
             return
         name = renamed(draft.target.picture.name, "swapped", ".mp4")
         if self._video:
-            ui.download.from_url(self.tab.url_of(self._video), name)
+            ui.download.from_url(self.tab.url_of(self._video[1]), name)
             return
         video = await self._saving.download("Swapping the video", name, draft.write_video)
-        if draft is self._desk.draft:
-            self._video = video
+        if video and draft is self._desk.draft:
+            self._video = draft, video
             self._show_controls()
 
 
