@@ -15,7 +15,13 @@ from facegraft.fitting.synthesis.image_term import Photo, Reading, blurred_photo
 from facegraft.fitting.synthesis.outline_term import outline_of, outline_rows
 from facegraft.fitting.synthesis.priors import Expected, prior, step_bounds, usual_light
 from facegraft.fitting.synthesis.samples import sample_albedo
-from facegraft.fitting.synthesis.unknowns import Estimate, Rows, as_phong, stepped
+from facegraft.fitting.synthesis.unknowns import (
+    Estimate,
+    Rows,
+    as_phong,
+    stepped,
+    with_focal_length,
+)
 from facegraft.media.picture import Picture
 from facegraft.model.appearance import LUMA, PEDESTAL, texture_basis
 from facegraft.model.geometry import Geometry
@@ -48,6 +54,8 @@ def fit_by_synthesis(
 ) -> Estimate:
     """Shape, expression, texture, camera and light together. `mask` is where the face shows."""
     start, focal_px = replace(start, residual_mm=None), exif_focal_px(picture)
+    if focal_px:
+        start = replace(start, pose=with_focal_length(start.pose, focal_px))
     if only_clicked(landmarks):
         start = replace(start, shape=0 * start.shape, expression=0 * start.expression)
     stages = stages or (CLICKED_STAGES if only_clicked(landmarks) else STAGES)

@@ -100,6 +100,13 @@ def nearness(pose: Pose) -> float:
     return 1000 / float(pose.translation_mm[2])
 
 
+def with_focal_length(pose: Pose, focal_px: float) -> Pose:
+    """A face of the same size in the picture, from as far as that lens must be."""
+    step = np.zeros(CAMERA_COUNT)
+    step[NEARNESS] = 1000 / np.clip(focal_px / pose.px_per_mm, *DISTANCE_RANGE_MM) - nearness(pose)
+    return _moved(pose, step)
+
+
 def projection_slopes(pose: Pose, points_mm: Floats) -> tuple[Floats, Floats]:
     """How (n, 3) points of the model move in the picture, in pixels.
 
