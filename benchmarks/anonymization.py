@@ -1,6 +1,6 @@
 """How well `facegraft anonymize` hides people: on LFW, and in a crowd of small faces.
 
-The command runs as a user would run it, and its files are judged from their pixels alone.
+The files are judged from their pixels alone.
 """
 
 import argparse

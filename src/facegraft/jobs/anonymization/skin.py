@@ -23,7 +23,7 @@ HAIR = np.array([0.95, 1.02, 1.08], np.float32)
 SHARPENING = 0.45
 BROW_HAIRS = 260
 # The components hold some of the fits' errors too.
-PIGMENT_SPREAD = 1.15
+PIGMENT_SPREAD = 1.0
 
 
 def sample_skin(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
@@ -43,7 +43,7 @@ def smile_lines(skin_map: SkinMap) -> Floats:
     fold = np.array([sites[129] + (0, -5), sites[129] + (-9, 9), sites[61] + (-11, -3)])
     fold = np.vstack([fold, sites[61] + (-8, 14)])
     shade = 0.15 * skin_map.furrows([fold], 1.1) + 0.13 * skin_map.furrows([fold - (2, 1)], 3.0)
-    shade -= 0.05 * skin_map.furrows([np.add(fold, (3, 1))], 1.6)
+    shade -= 0.02 * skin_map.furrows([np.add(fold, (3, 1))], 1.6)
     shade += 0.07 * skin_map.furrows([lids_mm()[1] + (-1, 5)], 1.2)
     shade -= 0.07 * skin_map.spot(sites[205] + (-2, -12), (8, 7))
     return np.asarray(-both_sides(shade)[..., None] * SHADOW, np.float32)
@@ -95,7 +95,9 @@ def _pigment(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     offsets += 0.5 * ((offsets @ LUMA)[..., None] * SHADOW - offsets)
     offsets *= 1 - np.minimum(2 * _redrawn(coarse), 1)[..., None]
     # The mean has a man's share of stubble, which would sit badly on half of all heads.
-    beard = coarse.spot(sites[152] + (0, -3), (42, 13)) + coarse.spot(sites[0] - (0, 2), (20, 3))
+    beard = coarse.spot(sites[152] + (0, -3), (42, 13)) + 0.4 * coarse.spot(
+        sites[0] - (0, 2), (20, 3)
+    )
     offsets += rng.uniform(0.5, 1.2) * beard[..., None] * np.array([0.13, 0.08, 0.06], np.float32)
     return skin_map.fitted(offsets)
 
@@ -168,7 +170,7 @@ def _flush(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     upper, lower = sites[OUTER_LIPS]
     lips = skin_map.patch(np.concatenate([upper, lower[::-1]]), 0.7)
     grooves = skin_map.fitted(rng.standard_normal((24, 220), np.float32))
-    field = lips * (rng.normal(-0.03, 0.04) + 0.035 * grooves)
+    field = lips * (rng.normal(0.0, 0.04) + 0.035 * grooves)
     field += rng.uniform(0, 0.05) * both_sides(skin_map.spot(sites[205] - (3, 5), (13, 12)))
     return np.asarray(field + 0.01 * skin_map.noise(rng, 6) + 0.008 * skin_map.noise(rng, 2))
 
@@ -182,7 +184,7 @@ def _brow(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     spine[:, 1] += rng.normal(0, 0.9) * np.sin(np.pi * along)
     spine[:, 0] += rng.normal(-1.5, 1.6) * (1 - along) + rng.normal(0, 2) * along
     half_width_mm, taper = rng.triangular(1.5, 2.4, 4.4), rng.uniform(0.4, 0.85)
-    darkness, unruliness = rng.uniform(0.45, 1.05), rng.uniform(0.1, 0.3)
+    darkness, unruliness = rng.uniform(0.55, 1.2), rng.uniform(0.1, 0.3)
 
     def one_side() -> Floats:
         place = rng.beta(1.15, 1.3, BROW_HAIRS)

@@ -1,8 +1,9 @@
 """Anonymize the tracks of a video, and leave no frame bare."""
 
 import threading
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -22,14 +23,16 @@ from facegraft.jobs.video_swap import likeness_of
 from facegraft.media.picture import Picture
 from facegraft.method import AUTO
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.crops import Square
+from facegraft.perception.crops import Square, square_around
 from facegraft.pipeline.analyze import numbered
 from facegraft.tracking.analysis import AnalyzedFrame, TrackedFace, track_shape
+from facegraft.tracking.following import is_same_place
 from facegraft.tracking.tracks import Track, Tracks
 
 # A face that is not seen is only about where it is taken to be.
 UNSEEN_SCALE = 1.3
 BRIDGED_DOUBT = 0.6
+BRIDGE_S = 1.0
 STRANGERS_HELD = 32
 
 
@@ -49,6 +52,7 @@ class VideoAnonymizer:
         self._outcomes: dict[Track | None, FaceOutcome] = {}
         self._strangers: dict[Track, Stranger] = {}
         self._frames: Counter[tuple[Track, bool]] = Counter()
+        self._bridges: list[tuple[range, Square]] = []
         self._lock = threading.Lock()
         # A stranger keeps the maps that it has drawn, so only the latest are held.
         self._drawable = lru_cache(STRANGERS_HELD)(lambda track: self._strangers[track].undrawn())
@@ -67,6 +71,7 @@ class VideoAnonymizer:
         for track in tracks.all:
             outcome = self._settle(tracks, track, likenesses.get(track), named.get(track))
             self._outcomes[track] = replace(outcome, track=track.number)
+        self._bridges = list(self._bridges_between(tracks))
         return Edit(tracks.all, self._draw)
 
     def outcomes(self) -> list[FaceOutcome]:
@@ -107,6 +112,17 @@ class VideoAnonymizer:
             self._strangers[track] = sample_stranger(*self._seeds, track.number, unlike=unlike)
         return FaceOutcome(box, "replaced", "", 0, person, frame)
 
+    def _bridges_between(self, tracks: Tracks) -> Iterator[tuple[range, Square]]:
+        """A flash or a passing board is taken for two cuts, and no track crosses those."""
+        firsts = [track.first for track in tracks.all]
+        for track in tracks.all:
+            ends = track.last + 1, track.last + 1 + BRIDGE_S * float(tracks.video.rate)
+            for later in tracks.all[slice(*(bisect_right(firsts, end) for end in ends))]:
+                faces = tracks.landmarks(track, track.last), tracks.landmarks(later, later.first)
+                if is_same_place(*faces) and not all(map(self._is_spared, (track, later))):
+                    for face in faces:
+                        yield range(track.last + 1, later.first), square_around(face, 1.0)
+
     def _draw(self, frame: AnalyzedFrame) -> Picture:
         index = frame.frame.index
         disguises, spared = [], []
@@ -124,7 +140,8 @@ class VideoAnonymizer:
             else:
                 covers.append(Cover.of_face(landmarks, 1 if face.is_seen else UNSEEN_SCALE))
         settled = [*spared, *(disguise.host.landmarks for disguise in disguises)]
-        for track, square in frame.loose_places:
+        bridged = [(None, square) for frames, square in self._bridges if index in frames]
+        for track, square in (*frame.loose_places, *bridged):
             if not (track and self._is_spared(track)) and not _is_among(square, settled):
                 covers.append(Cover.of_square(square, UNSEEN_SCALE))
                 if track is None:
