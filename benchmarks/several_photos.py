@@ -1,7 +1,7 @@
 """Whether several photos of a person give a better face than one.
 
 Each face goes through a .face file onto a stranger, from the front and from the side. The judge
-compares the result with a smiling front photo, which the face was not made from.
+compares the result with a photo that the face was not made from: in london the smiling front one.
 """
 
 import argparse
@@ -23,6 +23,13 @@ SETS = {
     "both sides": [LEFT, RIGHT],
     "front and both sides": [FRONT, LEFT, RIGHT],
 }
+
+
+def lfw_sets(shared: Path, count: int) -> list[tuple[list[Path], Path]]:
+    """Four photos of each of some people, and a stranger's."""
+    people = [sorted(each.iterdir()) for each in sorted((shared / "data/lfw/images").iterdir())]
+    people = random.Random(0).sample([photos[:4] for photos in people if len(photos) >= 4], count)
+    return [(photos, people[index - 1][0]) for index, photos in enumerate(people)]
 
 
 def main() -> None:
@@ -47,6 +54,14 @@ def main() -> None:
             results = [swap(source, host).pixels for host in hosts]
             row = [judge.embed(pixels, find_main_face(pixels)) @ known for pixels in results]
             cosines.setdefault(name, []).append(row)
+    for photos, host in lfw_sets(arguments.shared, arguments.people):
+        other, *views = map(analyze, photos)
+        known, host = judge.embed(other.picture.pixels, other.landmarks), analyze(host)
+        for name, chosen in (*(("LFW, one", [view]) for view in views), ("LFW, three", views)):
+            pixels = swap(reconstruct(chosen), host).pixels
+            cosines.setdefault(name, []).append(
+                [judge.embed(pixels, find_main_face(pixels)) @ known]
+            )
     print(f"{'made from':<24}{'onto front':>11}{'onto side':>11}")
     for name, rows in cosines.items():
         print(f"{name:<24}" + "".join(f"{each:>11.3f}" for each in np.mean(rows, axis=0)))

@@ -1,5 +1,6 @@
 """Front views of a whole folder."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,11 +24,11 @@ def frontalize_many(
     if job.portrait:
         # A portrait that will not do is told once, and not for each photo.
         prepare_portrait(job.portrait, method=job.method)
-    given = photos if isinstance(photos, list | tuple) else [photos]
+    given = [photos] if isinstance(photos, str | os.PathLike) else photos
     tasks = [
         replace(task, output=f"{Path(task.output).with_suffix('.png')}")
         if is_face_file(task.output)
         else task
-        for task in mirror(given, folder, suffixes=PICTURE_SUFFIXES | {FACE_SUFFIX})  # type: ignore[arg-type]
+        for task in mirror(given, folder, suffixes=PICTURE_SUFFIXES | {FACE_SUFFIX})
     ]
     return run_batch(job, tasks, folder, **options)

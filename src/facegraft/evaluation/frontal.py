@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -61,15 +61,18 @@ def evaluate_frontal(
     known, asked = read_photos(Path(gallery), Path(probes))
     paths = [photo.path for photo in (*known, *asked)]
     check_report(report, FILES, [gallery, probes, *paths], force=force)
-    turner = _Turner(load_recognizer(recognizer), portrait and Path(portrait), as_method(method))  # type: ignore[arg-type]
-    turner.backdrop  # noqa: B018 (a portrait that will not do is told before the work)
+    turner = _Turner(
+        load_recognizer(recognizer), Path(portrait) if portrait else None, as_method(method)
+    )
+    # A portrait that will not do is told before the work.
+    prepare_portrait(portrait, method=method)
     work.check_pictures(paths)
     seen = work.map(partial(observe, recognizer=turner.recognizer, central=False), paths, "Looking")
     enrolled, looked = seen[: len(known)], seen[len(known) :]
     for photo, subject in zip(known, enrolled, strict=True):
         if subject.landmarks is None:
             raise NoFaceError(f"{photo.path}: no face found; take it out of the gallery")
-    turned = work.map(replace(turner), paths[len(known) :], "Turning")
+    turned = work.map(turner, paths[len(known) :], "Turning")
 
     embeddings = np.array([subject.embedding for subject in enrolled])
     without, same = score([each.embedding for each in looked], embeddings, asked, known)

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facegraft.errors import InputError
-from facegraft.jobs.swap import Source, as_donor, inputs_of, open_donor
+from facegraft.jobs.swap import Source, as_donor, identity_for, inputs_of, open_donor
 from facegraft.media.metadata import Metadata
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.media.visible_label import add_visible_label
 from facegraft.media.writing import check_output
 from facegraft.method import AUTO, Method, as_method
-from facegraft.model.face import Identity
 from facegraft.model.landmarks import Landmarks
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.backdrop import Backdrop, insert, prepare_backdrop
@@ -44,13 +43,10 @@ def frontalize(
     if not isinstance(portrait, Backdrop):
         portrait = prepare_portrait(portrait, method=method)
     donor = as_donor(photo, method, face=face)
-    if isinstance(donor, Analysis):
-        identity = likeness(donor)
-    else:
-        identity = donor if isinstance(donor, Identity) else donor.identity
+    host = portrait.analysis
+    identity = likeness(donor) if isinstance(donor, Analysis) else identity_for(donor, host)
     # The portrait is smooth and already has this complexion, so the face need not adapt to it.
     method = replace(method, blend="alpha", match_detail=False, shape="source")
-    host = portrait.analysis
     rest = neutral(host.geometry.model, identity.shape)
     if isinstance(donor, Analysis) and eyes_are_shut(donor):
         rest = replace(rest, patches=host.expression.patches)

@@ -14,9 +14,10 @@ from facegraft.method import AUTO, Method, as_method
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.face import Identity
 from facegraft.model.pose import Pose, rotation_from_angles
-from facegraft.model.reconstruction import Face
+from facegraft.model.reconstruction import SIDE_TURN_DEG, Face
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.baking import bake
+from facegraft.pipeline.symmetry import evenly_lit
 from facegraft.rendering.painting import Coat, paint
 from facegraft.rendering.rasteriser import rasterise
 from facegraft.rendering.surface import vertex_normals
@@ -24,6 +25,10 @@ from facegraft.rendering.surface import vertex_normals
 MAX_PHOTOS = 50
 # A photo with an expression this strong, as the length of its coefficients, counts half.
 HALVING_EXPRESSION = 1.0
+# A photo counts in the main map by this power of the cosine of its turn, since landmarks are
+# surest from the front.
+FRONT_PREFERENCE = 14
+LEAST_EXTRA_TURN_DEG = 12
 HEAD_VIEW_MM = 280.0
 HEAD_CENTRE_MM = np.array([0, 20, 40.0])
 LAMP = np.array([-0.3, -0.4, -0.87], np.float32)
@@ -43,20 +48,24 @@ def reconstruct(
     check_photo_count(len(given))
     views = [each if isinstance(each, Analysis) else analyze(each, method=method) for each in given]
     first, model = views[0], views[0].geometry.model
-    merits = [_merit(view) for view in views]
-    texture, confidence = bake(model, [view.identity for view in views], merits)
-    shape = first.geometry.shape
+    identities = [evenly_lit(view.identity, model) for view in views]
+    merits = np.array(list(map(_merit, views)))
+    ahead = np.array([max(view.geometry.pose.rotation[2, 2], 0.1) for view in views])
+    texture, confidence = bake(model, identities, merits, ahead**FRONT_PREFERENCE)
+    turns_deg = np.abs([view.geometry.pose.yaw_deg for view in views])
+    shape, side_albedo = first.geometry.shape, None
+    if turns_deg.max() > max(SIDE_TURN_DEG[0], turns_deg.min()) + LEAST_EXTRA_TURN_DEG:
+        turned = np.interp(turns_deg, SIDE_TURN_DEG, (0.03, 1))
+        side_albedo = bake(model, identities, merits, turned)[0].pixels
     if len(views) > 1:
-        weights = [
-            merit * math.cos(math.radians(view.geometry.pose.yaw_deg)) ** 2
-            for merit, view in zip(merits, views, strict=True)
-        ]
-        shape = np.average([view.geometry.shape for view in views], 0, weights).astype(np.float32)
+        shapes = [view.geometry.shape for view in views]
+        shape = np.average(shapes, 0, merits * ahead**4).astype(np.float32)
         geometry = fit_geometry(first.landmarks, method=method, model=model, shape=shape)
         first = replace(first, geometry=geometry)
     synthetic = any(view.picture.provenance is Provenance.COMPOSITE_SYNTHETIC for view in views)
     inputs = tuple(path for view in views for path in view.picture.inputs)
-    return Face(model, Identity(shape, texture, synthetic), first.expression, confidence, inputs)
+    identity = Identity(shape, texture, synthetic)
+    return Face(model, identity, first.expression, confidence, inputs, side_albedo)
 
 
 def with_light(method: Method) -> Method:
@@ -73,7 +82,7 @@ def render_head(
     face: Face, *, yaw_deg: float = 0, pitch_deg: float = 0, size_px: int = 512
 ) -> Picture:
     """The head at rest on a transparent square. Yaw turns it to the right, and pitch up."""
-    model, texture, vertices_mm = face.model, face.identity.texture, face.vertices_mm
+    model, texture, vertices_mm = face.model, face.seen_at(yaw_deg).texture, face.vertices_mm
     rotation, side = rotation_from_angles(yaw_deg, pitch_deg), 2 * size_px
     translation_mm = np.array([0, 0, 1000]) - rotation @ HEAD_CENTRE_MM
     pose = Pose(rotation, translation_mm, 1000 * side / HEAD_VIEW_MM, (side / 2, side / 2))

@@ -1,17 +1,24 @@
 """What in the photo of a hairstyle would show on every customer."""
 
+import cv2
 import numpy as np
 
+from facegraft.arrays import Floats, Indices
 from facegraft.fitting.light import read_probes
-from facegraft.model.appearance import LUMA, default_appearance
+from facegraft.model.appearance import default_appearance
 from facegraft.model.landmarks import INNER_LIPS
-from facegraft.model.mask import Mask
+from facegraft.model.mask import Mask, sample
 from facegraft.model.segmentation import Part
+from facegraft.perception.crops import Square, crop
 from facegraft.pipeline.analyze import Analysis
 
-SPECTACLES_SHARE = 0.12
+SPECTACLES_SHARE = 0.6
 OPEN_MOUTH_MM = 3.5
 BEARD_SCORE = 0.2
+# Less light, and less of it red.
+BEARD_COLOUR = np.array([-1.2, 0.7, 0], np.float32)
+ROUGHNESS_SHARE = 0.5
+CROP_MM = 240
 
 
 def style_warnings(view: Analysis) -> list[str]:
@@ -44,17 +51,23 @@ def mouth_gap_mm(view: Analysis) -> float:
 
 
 def beard_score(view: Analysis) -> float:
-    """How much darker and greyer than the cheeks the chin and jaw are, beyond the usual."""
-    appearance, geometry = default_appearance(), view.geometry
+    """How much darker, greyer and rougher than the cheeks the chin and jaw are, in log level."""
+    appearance, geometry, pixels = default_appearance(), view.geometry, view.picture.pixels
     probes, model = appearance.probes, geometry.model
-    logs, weights = read_probes(view.picture.pixels, geometry, Mask.everywhere(), probes)
+    logs, weights = read_probes(pixels, geometry, Mask.everywhere(), probes)
     offsets = logs - appearance.probe_log
-    x, y, _ = np.abs(model.mean_mm[probes].T)
-    below_eyes, bare = model.mean_mm[probes, 1] > 0, model.region("lips")[probes] < 0.5
-    cheeks, jaw = (
-        below_eyes & (y > 15) & (y < 45) & (x > 20) & (x < 55),
-        below_eyes & (y > 55) & bare & (x < 50),
-    )
-    cheek, beard = (np.average(offsets[part], 0, weights[part] + 1e-6) for part in (cheeks, jaw))
-    loss = cheek - beard
-    return float(loss @ LUMA + 2 * (loss[0] - loss[1]))
+    clues = np.column_stack([offsets @ BEARD_COLOUR, ROUGHNESS_SHARE * _roughness(view, probes)])
+    x, y = np.abs(model.mean_mm[probes, 0]), model.mean_mm[probes, 1]
+    cheeks = (y > 18) & (y < 45) & (x > 26) & (x < 52)
+    jaw = (y > 62) & (x < 50) & (model.region("lips")[probes] < 0.2)
+    bare, beard = (np.average(clues[part], 0, weights[part] + 1e-6) for part in (cheeks, jaw))
+    return float((beard - bare).sum())
+
+
+def _roughness(view: Analysis, vertices: Indices) -> Floats:
+    """The log of the size of detail of about a millimetre, around each vertex."""
+    square = Square(view.landmarks.centre_px, CROP_MM * view.geometry.pose.px_per_mm)
+    levels = np.log(crop(view.picture.pixels, square, CROP_MM)[..., 1] + np.float32(20))
+    detail = np.abs(levels - cv2.medianBlur(levels, 5))
+    size = cv2.blur(np.log(detail + 0.008), (5, 5))
+    return sample(size, square.to_crop(CROP_MM), view.geometry.vertices_px[vertices])

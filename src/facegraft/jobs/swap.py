@@ -107,6 +107,12 @@ def open_donor(
     return as_donor(picture, method, face=landmarks, mask=mask, covered=covered)
 
 
+def identity_for(donor: Donor, host: Analysis) -> Identity:
+    if isinstance(donor, Face):
+        return donor.seen_at(host.geometry.pose.yaw_deg)
+    return donor if isinstance(donor, Identity) else donor.identity
+
+
 def inputs_of(donor: Donor) -> tuple[Path, ...]:
     """The files that a donor came from, which no output may replace."""
     if isinstance(donor, Identity):
@@ -154,12 +160,12 @@ def exchange(pairs: list[tuple[Donor, Analysis]], method: Method) -> tuple[Pictu
 
 def swap_layers(donor: Donor, host: Analysis, method: Method) -> Layers:
     """The layers of one exchange."""
+    identity = identity_for(donor, host)
     if method.expression == "target" and method.region == "face":
-        identity = donor if isinstance(donor, Identity) else donor.identity
         return compose(identity, host.expression, host.scene, method=method)
     if isinstance(donor, Identity):
         raise InputError("a bare identity has no expression of its own; give a photo as the source")
-    return compose(donor.identity, donor.expression, host.scene, method=method)
+    return compose(identity, donor.expression, host.scene, method=method)
 
 
 def _hosts(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from facegraft.errors import InputError
 from facegraft.jobs.style_checks import style_warnings
-from facegraft.jobs.swap import Source, as_donor, inputs_of
+from facegraft.jobs.swap import Source, as_donor, identity_for, inputs_of
 from facegraft.media.files import PICTURE_SUFFIXES, PathLike, list_media
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.method import AUTO, Method, as_method
@@ -32,14 +32,16 @@ def try_on(
     Shape, complexion, eyes and expression are the customer's. For many styles, pass what
     `analyze` or `reconstruct` returns as the customer.
     """
-    method = replace(as_method(method), shape="source", expression="source", region="face")
+    # The style's skin has the customer's complexion by then, so the face need not bend to meet it.
+    method = replace(as_method(method), shape="source", region="face", blend="alpha")
     donor = as_donor(customer, method)
     if isinstance(donor, Identity):
         raise InputError("a bare identity has no expression of its own; give a photo or a .face")
     if not isinstance(style, Hairstyle):
         style = open_style(style, method=method)
     results = (
-        insert_under_hair(donor.identity, donor.expression, view, method) for view in style.views
+        insert_under_hair(identity_for(donor, view.analysis), donor.expression, view, method)
+        for view in style.views
     )
     return [result.made_from(*inputs_of(donor)) for result in results]
 

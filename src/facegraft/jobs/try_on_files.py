@@ -1,6 +1,7 @@
 """A customer in many hairstyles, from files to a folder of pictures and a sheet."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,8 +52,8 @@ def try_on_files(
     """
     method, folder = as_method(method), Path(folder)
     files = list(
-        dict.fromkeys(style_files(styles if isinstance(styles, list | tuple) else [styles]))
-    )  # type: ignore[list-item]
+        dict.fromkeys(style_files([styles] if isinstance(styles, str | os.PathLike) else styles))
+    )
     donor = as_donor(customer, method)
     inputs, sheet = [*files, *inputs_of(donor)], folder / f"{SHEET}{suffix}"
     outputs = _plan(files, folder, suffix)

@@ -27,11 +27,12 @@ from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.hidden_face import find_hidden_face
 from facegraft.perception.segmenter import segment
-from facegraft.pipeline.masking import hairless, without, without_parts
+from facegraft.pipeline.masking import hairless, with_ears_and_neck, without, without_parts
 
 Face = TypeVar("Face")
 
 FACE_PARTS = (Part.FACE, Part.LENS)
+LEAST_SEEN_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ class Analysis:
         if self.own_mask:
             return self.own_mask
         if self.segmentation:
-            return self._shown(FACE_PARTS)
+            mask = Mask.of_parts(self.segmentation, FACE_PARTS)
+            return without(mask, self.hair) if self.hair else mask
         return _whole(self.picture)
 
     @cached_property
@@ -95,15 +97,11 @@ class Analysis:
 
         return fit_phong_light(self.picture, self.geometry, self._confidence)
 
-    def _shown(self, parts: Iterable[Part]) -> Mask:
-        assert self.segmentation
-        mask = Mask.of_parts(self.segmentation, parts)
-        return without(mask, self.hair) if self.hair else mask
-
     @cached_property
     def _confidence(self) -> Mask:
-        with_ears = self.method.surface == "head" and self.segmentation and not self.own_mask
-        mask = self._shown((*FACE_PARTS, Part.SKIN)) if with_ears else self.mask
+        mask = self.mask
+        if self.method.surface == "head" and self.segmentation and not self.own_mask:
+            mask = with_ears_and_neck(mask, self.segmentation, self.geometry)
         mask = without_parts(mask, self.geometry, self.covered)
         return sure_part(mask, self.geometry.pose.px_per_mm) if self.method.complete else mask
 
@@ -143,7 +141,7 @@ def analyze(
     synthesise = method.synthesis and geometry is None
     geometry = geometry or fit_geometry(landmarks, method=method, model=model)
     if segmentation is None and method.segment and drawn is None:
-        segmentation = segment(picture.pixels, landmarks)
+        segmentation = _segmented(picture, landmarks)
     own_mask = None if drawn is None else _around_head(drawn, geometry)
     hair = None
     if hair_mask is not None:
@@ -155,6 +153,15 @@ def analyze(
         picture, landmarks, geometry, segmentation, method, own_mask, light, hair, covered
     )
     return _synthesised(analysis) if synthesise else analysis
+
+
+def _segmented(picture: Picture, landmarks: Landmarks) -> Segmentation | None:
+    """None where clicks alone place a face that the segmenter cannot see, as in a drawing."""
+    segmentation = segment(picture.pixels, landmarks)
+    if landmarks.score == 0:
+        seen = Mask.of_parts(segmentation, FACE_PARTS).at(landmarks.points_px)
+        return segmentation if seen.mean() > LEAST_SEEN_SHARE else None
+    return segmentation
 
 
 def _synthesised(start: Analysis) -> Analysis:

@@ -41,12 +41,16 @@ def prepare_backdrop(analysis: Analysis) -> Backdrop:
     picture, segmentation = analysis.picture, analysis.segmentation
     pixels = picture.pixels
     box, skin = skin_matte(analysis.scene)
-    head, hair = (0, 0, 1, 1), np.zeros((1, 1), np.uint8)
+    head = (0, 0, 1, 1)
+    hair: Pixels = np.zeros((1, 1), np.uint8)
     if segmentation:
         head = crop_box(segmentation, pixels.shape)
         matte = soft_matte(pixels, segmentation, [Part.HAIR], head)
         margin = _around_hair(segmentation, analysis.geometry.pose.px_per_mm).over(head)
-        hair = cv2.convertScaleAbs(np.maximum(matte, margin), alpha=255)
+        # A pixel that is partly skin must not get its old colour back.
+        bare = Mask(skin / np.float32(255), np.array([[1.0, 0, -box[0]], [0, 1, -box[1]]]))
+        kept = np.maximum(matte, margin) - 2 * bare.over(head)
+        hair = cv2.convertScaleAbs(np.maximum(kept, 0), alpha=255)
     return Backdrop(analysis, cut_layer(picture, box[:2], skin), cut_layer(picture, head[:2], hair))
 
 

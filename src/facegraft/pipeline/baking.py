@@ -41,9 +41,12 @@ def neutral(model: MorphableModel, shape: Floats) -> Expression:
 
 
 def bake(
-    model: MorphableModel, views: Sequence[Identity], merits: Sequence[float]
+    model: MorphableModel, views: Sequence[Identity], merits: Floats, favour: Floats
 ) -> tuple[Texture, Pixels]:
-    """The map, and a uint8 confidence for each texel. A view counts in proportion to its merit."""
+    """The map, and a uint8 confidence for each texel.
+
+    A view counts by its merit, and where others see the same place, by its favour too.
+    """
     px_per_mm = OVERSAMPLING * max(view.texture.px_per_mm for view in views)
     side = int(np.clip(px_per_mm * MAP_SIDE_MM, *SIDE_RANGE_PX))
     light = _even_light([view.texture.light for view in views], merits)
@@ -52,7 +55,8 @@ def bake(
     total = np.full((side, side), MODEL_CONFIDENCE**PREFERENCE, np.float32)
     best = np.zeros((WEIGHT_SIDE_PX,) * 2, np.float32)
     albedo = None
-    for view, merit in zip(views, merits, strict=True):
+    shares = merits * favour / (merits * favour).max()
+    for view, share in zip(views, shares.astype(np.float32), strict=True):
         scene = _front_view(model, view.shape, light, side / MAP_SIDE_MM)
         rest = neutral(model, view.shape)
         coats = choose_coats(view, rest, scene, scene.geometry, light.tone, AUTO)
@@ -60,7 +64,7 @@ def bake(
             albedo = paint(layout, coats[-1:], light.tone, opaque, np.dtype(np.uint8))[0]
         colours = paint(layout, coats, light.tone, opaque, np.dtype(np.uint8))[0]
         confidence = _confidence(view.texture, coarse)
-        weight = cv2.resize(confidence**PREFERENCE * np.float32(merit / max(merits)), (side, side))
+        weight = cv2.resize(confidence**PREFERENCE * share, (side, side))
         total += weight
         weight /= total
         albedo = cv2.blendLinear(albedo, colours, 1 - weight, weight)
@@ -70,7 +74,7 @@ def bake(
     return replace(flat_texture(model, _bled(albedo, layout)), light=light), texels
 
 
-def _even_light(lights: Sequence[Light], merits: Sequence[float]) -> Light:
+def _even_light(lights: Sequence[Light], merits: Floats) -> Light:
     # A grey photo knows nothing of hue.
     weights = np.multiply(merits, [0.01 + light.colourfulness for light in lights])
     colour = np.average([skin_colour(light) for light in lights], 0, weights).astype(np.float32)
@@ -103,7 +107,7 @@ def _confidence(texture: Texture, layout: Fragments) -> Floats:
     rows = np.split(places, len(layout.depth))
     seen = layout.interpolate(texture.facing) * [texture.confidence.at(row) for row in rows]
     seen = np.maximum(seen, MIRRORED_CONFIDENCE * seen[:, ::-1]).astype(np.float32)
-    return cv2.GaussianBlur(seen, (0, 0), 1.5)
+    return np.asarray(cv2.GaussianBlur(seen, (0, 0), 1.5))
 
 
 def _bled(albedo: Pixels, layout: Fragments) -> Pixels:

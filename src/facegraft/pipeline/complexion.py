@@ -17,9 +17,9 @@ from facegraft.perception.crops import Square, crop
 
 # How far the photo's own skin colour may pull the estimate of complexion, in log level. Beyond
 # this the difference is taken for coloured light or poor exposure.
-OWN_COLOUR_REACH = 0.3
+OWN_LIGHTNESS_REACH, OWN_HUE_REACH = 0.3, 0.12
 # Of what the scene's skin leaves unexplained, the share that is taken for its light and kept.
-SCENE_LIGHT_SHARE = 0.3
+SCENE_LIGHT_SHARE = 0.45
 BUST_MM, BUST_PX, BUST_DROP_MM = 560.0, 160, 110.0
 COLOUR_SAMPLES = 150
 # In 8-bit L*a*b*: shade changes lightness far more than hue.
@@ -34,7 +34,8 @@ def skin_colour(light: Light) -> Floats:
     excess = np.log(shown / expected)
     lightness = float(excess @ LUMA)
     hue = light.colourfulness * (excess - lightness)
-    pull = np.tanh((lightness + hue) / OWN_COLOUR_REACH) * OWN_COLOUR_REACH
+    pull = OWN_LIGHTNESS_REACH * np.tanh(lightness / OWN_LIGHTNESS_REACH)
+    pull += hue / np.hypot(1, np.linalg.norm(hue) / OWN_HUE_REACH)
     return np.asarray(np.clip(expected * np.exp(pull), 8, 235), np.float32)
 
 
@@ -45,7 +46,7 @@ def skin_matte(scene: Scene) -> tuple[Box, Pixels]:
     """
     pixels, pose, near = scene.picture.pixels, scene.geometry.pose, scene.segmentation
     if near is None:
-        box = (0, 0, *pixels.shape[1::-1])
+        box = (0, 0, pixels.shape[1], pixels.shape[0])
         return box, cv2.convertScaleAbs(scene.mask.over(box), alpha=255)
     x, y, _ = pose.project(np.array([[0, BUST_DROP_MM, 60]]))[0].tolist()
     square = Square((x, y), BUST_MM * pose.px_per_mm, np.radians(pose.roll_deg))
@@ -67,7 +68,7 @@ def skin_matte(scene: Scene) -> tuple[Box, Pixels]:
     probabilities[..., Part.SKIN] = skin
     bust = Segmentation(probabilities, square.to_crop(BUST_PX))
     box = crop_box(bust, pixels.shape)
-    matte = cv2.convertScaleAbs(soft_matte(pixels, bust, [Part.SKIN], box), alpha=255)
+    matte = cv2.convertScaleAbs(soft_matte(pixels, bust, [Part.SKIN], box, level=0.38), alpha=255)
     left, top, width, height = cv2.boundingRect(matte)
     tight = (left, top, left + max(width, 1), top + max(height, 1))
     return _shifted(tight, box), np.ascontiguousarray(matte[within(tight)])
@@ -77,7 +78,9 @@ def with_complexion(scene: Scene, skin: Layer, person: Light) -> Scene:
     """The scene as if its `skin` were that of the person whom `person` was fitted to."""
     light = scene.light
     old = np.clip(_shown_level(light), 4, 240)
-    gain = skin_colour(person) / old * (old / skin_colour(light)) ** SCENE_LIGHT_SHARE
+    # Dark skin says least about the light.
+    share = SCENE_LIGHT_SHARE * min(float(old @ LUMA) / 140, 1) ** 2
+    gain = skin_colour(person) / old * (old / skin_colour(light)) ** share
     grey = float(gain @ LUMA)
     gain = grey + light.colourfulness * (gain - grey)
     new = np.clip(old * gain, 4, 240)

@@ -17,6 +17,7 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import Analysis
 from facegraft.pipeline.coats import MIRROR_TURN_DEG
+from facegraft.pipeline.symmetry import evenly_lit
 
 # The prior pulls a fitted shape toward the mean, and this gives some of it back.
 SHAPE_GAIN = 1.2
@@ -31,8 +32,9 @@ def likeness(analysis: Analysis) -> Identity:
         person = Mask.of_parts(analysis.segmentation, set(Part) - {Part.OTHER})
         values = np.minimum(person.values / (1 - DOUBT), 1)
         analysis = replace(analysis, own_mask=replace(person, values=values))
-    identity, geometry = analysis.identity, analysis.geometry
-    texture, model = identity.texture, geometry.model
+    geometry, model = analysis.geometry, analysis.geometry.model
+    identity = evenly_lit(analysis.identity, model)
+    texture = identity.texture
     # Half of the far side stays, however far the head is turned: no face is symmetric.
     halfway_deg = float(np.mean(MIRROR_TURN_DEG))
     yaw_deg = min(max(texture.yaw_deg, -halfway_deg), halfway_deg)

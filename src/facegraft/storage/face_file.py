@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facegraft.arrays import Floats
+from facegraft.arrays import Floats, Pixels
 from facegraft.fitting.landmark_solver import landmarks_of
 from facegraft.fitting.registration import Sites, nearest_sites
 from facegraft.media.files import PathLike, atomic_write, check_replaceable
@@ -69,6 +69,8 @@ def encode_face(face: Face) -> bytes:
         "expression": {name: strength for name, strength in units if strength},
         "gaze": expression.gaze.tolist(),
     }
+    if face.side_albedo is not None:
+        entries["albedo/side"] = Picture(face.side_albedo, provenance=face.provenance)
     textures = {"albedo": identity.texture}
     if expression.patches:
         textures["patches"] = _eyes_and_mouth(expression.patches, model)
@@ -87,7 +89,7 @@ def _eyes_and_mouth(patches: Texture, model: MorphableModel) -> Texture:
     """Without the rest of the photo, which is of no use and may show what is private."""
     needed = np.maximum(model.region("lids"), model.region("mouth")) > 0
     corners_px = patches.coords_px[model.triangles[needed[model.triangles].any(axis=1)]]
-    kept = np.zeros(patches.pixels.shape[:2], np.uint8)
+    kept: Pixels = np.zeros(patches.pixels.shape[:2], np.uint8)
     for triangle in np.rint(corners_px).astype(np.int32):
         cv2.fillConvexPoly(kept, triangle, 1)
     side = 2 * round(PATCH_MARGIN_MM * patches.px_per_mm) + 3
@@ -100,6 +102,7 @@ def _describe(texture: Texture) -> dict[str, object]:
         "px_per_mm": float(texture.px_per_mm),
         "blur_mm": float(texture.light.blur_mm),
         "colourfulness": float(texture.light.colourfulness),
+        "hue_spread": float(texture.light.hue_spread),
         "contrast": float(texture.light.contrast),
         "complexion": texture.light.complexion.tolist(),
         "gaze": texture.gaze.tolist(),
@@ -147,11 +150,17 @@ def _read_face(archive: Archive, model: MorphableModel) -> Face:
     moves_mm = moves_mm - (landmarks_of(model, shape, coefficients) - landmarks_of(model, shape))
     patches = read("patches") if "patches" in manifest else None
     synthetic = manifest["digital_source_type"] == Provenance.COMPOSITE_SYNTHETIC.value
+    albedo, side = read("albedo"), None
+    if "albedo/side.png" in archive.entries.namelist():
+        side = archive.picture("albedo/side").pixels
+        if (side.shape, side.dtype) != (albedo.pixels.shape, albedo.pixels.dtype):
+            raise ValueError("its two maps differ in size")
     return Face(
         model,
-        Identity(shape, read("albedo"), synthetic, residual_mm),
+        Identity(shape, albedo, synthetic, residual_mm),
         Expression(coefficients, moves_mm, shape, _numbers(manifest["gaze"], 2, 0, 1), patches),
         archive.grey("confidence"),
+        side_albedo=side,
     )
 
 
@@ -172,6 +181,7 @@ def _read_texture(
         pigment=per_vertex("pigment").clip(0.01, 100),
         complexion=_numbers(described["complexion"], 3, 1e-3, 100),
         colourfulness=number(described["colourfulness"], 0, 1),
+        hue_spread=number(described["hue_spread"], 0, 10),
         contrast=number(described["contrast"], 1e-6, 10),
         blur_mm=number(described["blur_mm"], 0, 100),
     )

@@ -132,7 +132,8 @@ def _summary(archive: Archive, path: Path) -> StoredHairstyle:
 
 def _view_entries(view: Backdrop) -> dict[str, Floats | Picture]:
     analysis, segmentation = view.analysis, view.analysis.segmentation
-    assert segmentation
+    if segmentation is None:
+        raise InputError(f"{analysis.picture.name}: no hair can be told from its face; use a photo")
     return {
         "photo": analysis.picture.without_private_metadata(),
         "landmarks_px": analysis.landmarks.points_px.astype(np.float32),

@@ -38,7 +38,7 @@ def build_portrait(photos: list[Pixels]) -> Pixels:
     mean_px = np.mean(centred, axis=0) * FACE_WIDTH_PX + [(WIDTH_PX - 1) / 2, FACE_CENTRE_Y_PX]
     maps = [_map_onto(face.points_px[:, :2], mean_px) for face in faces]
     # No landmark marks hair, ears or shoulders: optical flow lines those up.
-    outside = np.ones((HEIGHT_PX, WIDTH_PX), np.float32)
+    outside: Floats = np.ones((HEIGHT_PX, WIDTH_PX), np.float32)
     cv2.fillConvexPoly(outside, cv2.convexHull(mean_px.astype(np.int32)), 0)
     outside = cv2.blur(outside, (21, 21))[..., None]
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
@@ -47,8 +47,9 @@ def build_portrait(photos: list[Pixels]) -> Pixels:
         aligned = list(map(_warped, photos, maps))
         average = _grey(np.mean(aligned, axis=0).astype(np.uint8))
         moves = [
-            cv2.GaussianBlur(flow.calc(average, _grey(each), None), (0, 0), 4) for each in aligned
-        ]  # type: ignore[call-overload]
+            cv2.GaussianBlur(flow.calc(average, _grey(each), np.zeros_like(grid)), (0, 0), 4)
+            for each in aligned
+        ]
         drift = np.mean(moves, axis=0)
         maps = [
             _warped(m, grid + outside * (move - drift)) for m, move in zip(maps, moves, strict=True)
@@ -89,13 +90,13 @@ def _map_onto(own_px: Floats, mean_px: Floats) -> Floats:
     x, y = ((np.arange(side // GRID_PX) + 0.5) * GRID_PX - 0.5 for side in (WIDTH_PX, HEIGHT_PX))
     cells = np.dstack(np.meshgrid(x, y))
     coarse = spline(cells.reshape(-1, 2)).reshape(cells.shape).astype(np.float32)
-    return cv2.resize(coarse, (WIDTH_PX, HEIGHT_PX))
+    return np.asarray(cv2.resize(coarse, (WIDTH_PX, HEIGHT_PX)))
 
 
 def _warped(image: Pixels, places_px: Floats) -> Pixels:
     return np.asarray(
         cv2.remap(image, places_px, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    )  # type: ignore[call-overload]
+    )
 
 
 def _grey(pixels: Pixels) -> Pixels:
