@@ -72,11 +72,11 @@ def server_edits() -> Iterator[Edit]:
     def restyled(draft: DraftSwap, **changes: object) -> None:
         patch_of(replace(draft, **changes).preview(draft.target.preview))
 
-    def corrected(edit: Move | Stroke) -> None:
-        edited = face.edited(edit)
+    def corrected(edit: Move | Stroke, method: str = "auto") -> None:
+        edited, styled = face.edited(edit), replace(draft, method=PRESETS[method])
         is_stroke = isinstance(edit, Stroke)
-        patch_of(tinted_close_up(edited, draft.method) if is_stroke else edited.close_up)
-        patch_of(draft.with_face("target", 1, edited).preview(edited.close_up))
+        patch_of(tinted_close_up(edited, styled.method) if is_stroke else edited.close_up)
+        patch_of(styled.with_face("target", 1, edited).preview(edited.close_up))
 
     def unsparing(photo: DraftPhoto) -> Callable[[int], object]:
         """Slower than sparing, since a stranger is drawn."""
@@ -96,6 +96,7 @@ def server_edits() -> Iterator[Edit]:
         yield f"skin, {name}", lambda n, skins=skins: restyled(draft, method=skins[n % 2])
     yield "pair, 8 faces", lambda n: restyled(crowd.toggled(1 + n % 8, 1))
     yield "point", lambda n: corrected(Move("tip of the nose", (x + n, y)))
+    yield "point, blanz", lambda n: corrected(Move("tip of the nose", (x + n, y)), "blanz")
     yield "stroke", lambda n: corrected(Stroke(Part.OTHER, 60, ((x, y), (x + 300, y + n))))
     yield "unspare, 1 face", unsparing(target)
     yield "unspare, 1 of 8", unsparing(group)
@@ -160,7 +161,7 @@ def time_browser() -> None:
 
 def report(name: str, times_ms: list[float]) -> None:
     first, *rest = times_ms
-    print(f"{name:16} median {statistics.median(rest):4.0f} ms, first {first:4.0f} ms", flush=True)
+    print(f"{name:18} median {statistics.median(rest):4.0f} ms, first {first:4.0f} ms", flush=True)
 
 
 if __name__ == "__main__":

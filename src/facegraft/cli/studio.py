@@ -40,6 +40,7 @@ def command(
 
     from facegraft.jobs.swap import swap
     from facegraft.media.samples import sample_paths
+    from facegraft.method import PRESETS
     from facegraft.studio.server import listen, serve
     from facegraft.studio.settings import Settings
     from facegraft.training.label_set import LabelSet
@@ -59,7 +60,8 @@ def command(
             label_set=LabelSet.open_or_create(label_set) if label_set else None,
             max_upload_mb=max_upload_mb,
         )
-        # Models are fetched and kernels compiled now, so that the page never waits for either.
-        say("Starting the studio; the first time, this takes about a minute.")
-        swap(*sample_paths())
+        # Models are fetched and kernels compiled now, so that a first swap waits for neither.
+        say("Starting the studio; the first time, this takes a minute or two.")
+        for method in PRESETS:
+            swap(*sample_paths(), method=method)
         serve(listener, settings, announce)

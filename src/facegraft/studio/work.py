@@ -16,7 +16,8 @@ from facegraft.studio.tabs import File, Tab
 
 Value = TypeVar("Value")
 
-PROGRESS_EVERY_S = 0.25
+PROGRESS_EVERY_S = 0.3
+"""Work that is over sooner shows none."""
 
 _log = logging.getLogger(__name__)
 
@@ -51,9 +52,12 @@ class Work(ui.element):
         stop = self._stop = Event()
         state: tuple[str, int, int | None] = doing, 0, None
 
+        def is_wanted() -> bool:
+            return not (stop.is_set() or self._tab.closed.is_set())
+
         def report(stage: str, done: int, total: int | None) -> None:
             nonlocal state
-            if stop.is_set() or self._tab.closed.is_set():
+            if not is_wanted():
                 raise CancelledError
             state = stage, done, total
 
@@ -63,13 +67,13 @@ class Work(ui.element):
                 return job(report)
 
         future = asyncio.wrap_future(self._tab.pool.submit(take_turn))
-        while not (future.done() or stop.is_set() or self._tab.closed.is_set()):
+        while not (await asyncio.wait([future], timeout=PROGRESS_EVERY_S))[0] and is_wanted():
             self._show(*state)
-            await asyncio.wait([future], timeout=PROGRESS_EVERY_S)
-        future.cancel()
-        error = None if future.cancelled() else future.exception()
-        if future.cancelled() or stop.is_set() or self._tab.closed.is_set():
+        if not is_wanted():
+            if not future.cancel():
+                future.exception()  # Or asyncio would log it as overlooked.
             return None
+        error = future.exception()
         self._busy.visible = False
         if not isinstance(error, Exception):
             return future.result()

@@ -9,6 +9,7 @@ from facegraft.jobs.drafts.face import DraftFace
 from facegraft.jobs.reconstruct import render_head
 from facegraft.jobs.video import Progress, track_faces
 from facegraft.media.picture import Picture
+from facegraft.method import PRESETS
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.reconstruction import Face
 from facegraft.perception.crops import crop, square_around
@@ -43,13 +44,13 @@ class DraftPhoto:
             hidden = find_hidden_face(picture.pixels)
             found = {1: hidden} if hidden else {}
         height, width = picture.pixels.shape[:2]
-        return cls(
-            picture,
-            window_on(picture, PREVIEW_PX),
-            {number: DraftFace(picture, face) for number, face in found.items()},
-            {number: _thumbnail(picture, face) for number, face in found.items()},
-            max(found, key=lambda n: prominence_px(found[n], height, width), default=None),
-        )
+        main = max(found, key=lambda n: prominence_px(found[n], height, width), default=None)
+        faces = {number: DraftFace(picture, face) for number, face in found.items()}
+        if main:  # Fitted now, so that a change of method has only to draw.
+            for method in PRESETS.values():
+                faces[main].analysis(method)
+        thumbnails = {number: _thumbnail(picture, face) for number, face in found.items()}
+        return cls(picture, window_on(picture, PREVIEW_PX), faces, thumbnails, main)
 
     @classmethod
     def of_video(cls, video: Path, name: str, progress: Progress | None = None) -> "DraftPhoto":

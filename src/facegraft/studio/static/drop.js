@@ -28,7 +28,7 @@ export default {
           <small v-else>or click to choose, up to {{ megabytes }} MB</small>
         </span>
       </label>
-      <div v-if="request" class="busy" role="status">
+      <div v-if="request && share > 0 && share < 1" class="busy" role="status">
         <div>Uploading…</div>
         <q-btn flat dense no-caps color="primary" label="Cancel" @click="request.abort()" />
         <q-linear-progress rounded size="4px" :value="share" />
