@@ -102,7 +102,7 @@ def test_rename_leaves_no_name_in_any_path(anonymize):
     assert "2 skipped" in anonymize("--rename").out
 
 
-@pytest.mark.parametrize("option", ["--record", "--key", "--corrections", "--keep"])
+@pytest.mark.parametrize("option", ["--record", "--key", "--corrections"])
 def test_nothing_that_identifies_goes_among_the_outputs(anonymize, option):
     run = anonymize(option, "out/sub/../file")
     assert run.code == 1

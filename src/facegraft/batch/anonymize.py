@@ -18,7 +18,7 @@ from facegraft.errors import InputError, OutputError
 from facegraft.jobs.anonymization.files import AnonymizeJob, AnonymizeSettings
 from facegraft.jobs.anonymization.outcome import Correction
 from facegraft.jobs.fingerprint import combine, digest_file
-from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, PathLike, is_video
+from facegraft.media.files import PathLike, is_video
 
 if TYPE_CHECKING:
     from facegraft.jobs.video import Progress
@@ -54,11 +54,14 @@ def anonymize_files(
     given, output, settings = Path(given), Path(output), settings or AnonymizeSettings()
     record = options["record"] = Path(options.get("record") or default_record(output))
     private = {"a record": record, "a key": key, "a table of corrections": corrections}
-    for what, path in [*private.items(), *(("a --keep photo", each) for each in settings.keep)]:
+    for what, path in private.items():
         if path:
             refuse_inside(Path(path), output, what)
     tasks = plan_tasks(given, output, seed=settings.seed if rename else None)
-    listing, earlier = Listing(given, (task.inputs[0] for task in tasks)), read_outcomes(record)
+    listing, earlier = (
+        Listing(given, (task.inputs[0] for task in tasks)),
+        read_outcomes(record, output),
+    )
     marked = (
         read_corrections(Path(corrections), listing) if corrections else _lasting(tasks, earlier)
     )
@@ -74,7 +77,7 @@ def anonymize_files(
     is_alone = len(tasks) == 1 and not options.get("scheduler")
     job = AnonymizeJob(settings, video_progress if is_alone else None)
     summary = run_batch(job, tasks, output, **options)
-    outcomes = read_outcomes(record)
+    outcomes = read_outcomes(record, output)
     files = [outcomes[absolute(file)] for file in listing.files]
     _withdraw_stale(files, earlier, output, settings.keep)
     _tell_of_others(given, output, files)
@@ -85,7 +88,7 @@ def plan_tasks(given: Path, output: Path, *, seed: int | None = None) -> list[Ta
     """With a `seed`, the outputs get names that say nothing, all in one folder."""
     if not given.exists():
         raise InputError(f"{given}: no such file or folder; check the path")
-    names_a_file = output.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES
+    names_a_file = output.suffix[1:2].isalpha()
     if not given.is_dir() and names_a_file and not output.is_dir():
         if seed is not None:
             raise OutputError(f"{output}: --rename picks the names; give a folder as OUT")
@@ -121,11 +124,8 @@ def _withdraw_stale(
     """Remove what a failed file left before, and what a file left under another name."""
     current = {file.output for file in files if not file.error}
     for file in files:
-        stale = {file.output, earlier.get(file.original, file).output} - current
-        for path in stale:
-            # One record may serve several output folders.
-            if path == file.output or root.resolve() in path.parents:
-                withdraw(path, file.original, root, keep)
+        for path in {file.output, earlier.get(file.original, file).output} - current:
+            withdraw(path, file.original, root, keep)
 
 
 def _tell_of_others(given: Path, output: Path, files: list[FileOutcome]) -> None:

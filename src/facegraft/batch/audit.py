@@ -49,14 +49,12 @@ def audit(
         raise InputError(f"{record}: no such file; name the --record of `facegraft anonymize`")
     folder = Path(report or default_record(output).with_suffix(".audit"))
     refuse_inside(folder, output, "an audit")
-    recorded = read_outcomes(record or default_record(output))
+    recorded = read_outcomes(record or default_record(output), output)
     tasks, cases, missing = plan_tasks(given, output), [], []
     for task in tasks:
         original = Path(task.inputs[0])
         name = (original.relative_to(given) if given.is_dir() else Path(original.name)).as_posix()
         outcome = recorded.get(absolute(original))
-        if outcome and not outcome.output.is_relative_to(output.resolve()):
-            outcome = None
         result = outcome.output if outcome else absolute(task.output)
         if result.is_file():
             cases.append(_case(name, original, result, outcome))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from facegraft.batch.anonymization.listing import absolute
+from facegraft.batch.anonymization.listing import absolute, is_within
 from facegraft.errors import OutputError
 from facegraft.jobs.anonymization.files import is_copy
 from facegraft.media.files import is_video, refuse_replacing_inputs
@@ -14,7 +14,8 @@ def other_files(
     folder: Path, known: Iterable[Path], *, apart_from: Path | None = None
 ) -> list[Path]:
     """The files under `folder` besides the `known`, without hidden ones. Links to folders count."""
-    accounted, found = set(known), []
+    accounted = set(known)
+    found: list[Path] = []
     skipped = apart_from and apart_from.resolve()
     for parent, folders, names in os.walk(folder):
         paths = {name: Path(parent, name) for name in folders if not name.startswith(".")}
@@ -25,7 +26,7 @@ def other_files(
 
 
 def refuse_inside(path: Path, output: Path, what: str) -> None:
-    if any(each.is_relative_to(output.resolve()) for each in (absolute(path), path.resolve())):
+    if is_within(path, output):
         raise OutputError(
             f"{path}: {what} identifies people, and must not be in {output}; put it elsewhere"
         )

@@ -20,13 +20,15 @@ from facegraft.jobs.fingerprint import digest_file
 if TYPE_CHECKING:
     from facegraft.batch.files import BatchOptions
 
+DIGEST = "facegraft_sha256"
+"""The column by which clustering knows a file again, and by which its own keys are known."""
 COLUMNS: Columns = {
     "file": ["path", "image", "photo", "filename", "input"],
     "person": ["name", "subject", "who", "id", "identity", "participant"],
     "face": ["track"],
     "x": [],
     "y": [],
-    "sha256": [],
+    DIGEST: [],
     "embedding": [],
 }
 SECRET_BYTES = 32
@@ -43,8 +45,10 @@ def pseudonyms_from(
 ) -> dict[str, list[Pseudonym]]:
     """By input."""
     rows = list(read_table(key, COLUMNS, required=2)) if key.exists() else []
-    if rows and not any(row.cells["sha256"] for row in rows):
-        named = _of_users_table(key, rows, listing)
+    typed = [row for row in rows if not row.cells[DIGEST]]
+    named = _typed_by_file(key, typed, listing)
+    if rows and len(typed) == len(rows):
+        _tell_of_unnamed(key, [file for file in listing.files if file not in named], bool(named))
     elif key.exists() and not rows:
         raise InputError(f"{key}: has no rows; fill in file and person, or delete it to cluster")
     else:
@@ -53,8 +57,10 @@ def pseudonyms_from(
         digests = {file: digest_file(file) for file in listing.files}
         by_digest: dict[str, list[Row]] = {}
         for row in grown(key, rows, digests, recognizer, options):
-            by_digest.setdefault(row.cells["sha256"], []).append(row)
-        named = {file: by_digest.get(digest, []) for file, digest in digests.items() if digest}
+            by_digest.setdefault(row.cells[DIGEST], []).append(row)
+        # Of two rows about one face the later counts, so the user's come last.
+        for file, digest in digests.items():
+            named[file] = [*(by_digest.get(digest, []) if digest else []), *named.get(file, [])]
     secret = _secret(secret_path(key))
     return {
         file: [_pseudonym(key, row, secret) for row in own if row.cells["person"]]
@@ -62,7 +68,7 @@ def pseudonyms_from(
     }
 
 
-def _of_users_table(key: Path, rows: list[Row], listing: Listing) -> dict[str, list[Row]]:
+def _typed_by_file(key: Path, rows: list[Row], listing: Listing) -> dict[str, list[Row]]:
     named: dict[str, dict[tuple[str, ...], Row]] = {}
     for row in rows:
         face = tuple(row.cells[column] for column in ("face", "x", "y"))
@@ -73,14 +79,17 @@ def _of_users_table(key: Path, rows: list[Row], listing: Listing) -> dict[str, l
                     f"{key}: lines {earlier.line} and {row.line} give one face of {file} to two "
                     "people; tell faces apart with a face column"
                 )
-    if not named:
+    return {file: list(faces.values()) for file, faces in named.items()}
+
+
+def _tell_of_unnamed(key: Path, files: list[str], is_any_named: bool) -> None:
+    if not is_any_named:
         raise InputError(f"{key}: names none of the inputs; give their paths within IN")
-    if missing := [file for file in listing.files if file not in named]:
+    if files:
         _log.warning(
             "%s: does not name %d of the files, such as %s; each gets faces of its own",
-            *(key, len(missing), missing[0]),
+            *(key, len(files), files[0]),
         )
-    return {file: list(faces.values()) for file, faces in named.items()}
 
 
 def _pseudonym(key: Path, row: Row, secret: bytes) -> Pseudonym:

@@ -12,7 +12,7 @@ import numpy as np
 
 from facegraft.arrays import Floats
 from facegraft.batch.anonymization.clustering import cluster
-from facegraft.batch.anonymization.key import COLUMNS
+from facegraft.batch.anonymization.key import COLUMNS, DIGEST
 from facegraft.batch.files import BatchOptions
 from facegraft.batch.record import Entry
 from facegraft.batch.runner import run
@@ -34,7 +34,7 @@ def grown(
     options: BatchOptions,
 ) -> list[Row]:
     """The key's rows and one for each face of the files that it lacks, which are written to it."""
-    known = {"", *(row.cells["sha256"] for row in rows)}
+    known = {"", *(row.cells[DIGEST] for row in rows)}
     files = list({digest: file for file, digest in digests.items() if digest not in known}.values())
     if not files:
         return rows
@@ -51,7 +51,7 @@ def grown(
         new.append({"file": file, "embedding": embedding} | {k: str(v) for k, v in cells.items()})
     rows = [*rows]
     for each in new:
-        place = {"file": os.path.abspath(each["file"]), "sha256": digests[each["file"]]}  # noqa: PTH100
+        place = {"file": os.path.abspath(each["file"]), DIGEST: digests[each["file"]]}  # noqa: PTH100
         rows.append(Row(len(rows) + 2, dict.fromkeys(COLUMNS, "") | each | place))
     if rows:
         with atomic_write(key) as partial_key:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from facegraft.batch.anonymization.listing import absolute
+from facegraft.batch.anonymization.listing import absolute, is_within
 from facegraft.batch.record import read_record
 from facegraft.jobs.anonymization.outcome import Correction, FaceOutcome
 from facegraft.media.files import PathLike
@@ -19,10 +19,12 @@ class FileOutcome:
     """Those that it was last made with."""
 
 
-def read_outcomes(record: PathLike) -> dict[Path, FileOutcome]:
-    """The latest for each input. Lines that another command wrote are passed over."""
+def read_outcomes(record: PathLike, folder: Path) -> dict[Path, FileOutcome]:
+    """The latest for each input whose output is in `folder`: one record may serve several."""
     outcomes: dict[Path, FileOutcome] = {}
     for entry in read_record(record):
+        if not is_within(entry.output, folder):
+            continue
         original, output = absolute(entry.inputs[-1]), absolute(entry.output)
         if entry.status == "failed":
             earlier = outcomes[original].corrections if original in outcomes else ()

@@ -31,6 +31,12 @@ def absolute(path: str | Path) -> Path:
     return Path(os.path.realpath(folder), name)
 
 
+def is_within(path: str | Path, folder: Path) -> bool:
+    """As it is spelt, or where its links lead."""
+    spellings = os.path.abspath, os.path.realpath
+    return any(Path(spell(path)).is_relative_to(spell(folder)) for spell in spellings)
+
+
 def whole_number(cells: dict[str, str], column: str, where: str) -> int:
     try:
         number = round(float(cells[column]))

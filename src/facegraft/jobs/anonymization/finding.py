@@ -97,7 +97,8 @@ def _corrected(picture: Picture, findings: list[Finding], correction: Correction
     if face.score < LEAST_SCORE or not fills_box or not correction.holds(face.centre_px):
         return [*findings, whole]
     square = square_around(face, 1.0)
-    rest = (each for each in findings if not square.holds(each.centre_px, face.width_px))
+    same = [each for each in findings if square.holds(each.centre_px, face.width_px)]
+    rest = (each for each in findings if each not in same or each.action == "cover")
     return [*rest, Finding(box_of(face, picture.pixels.shape), whole.cover, face, "add")]
 
 

@@ -194,7 +194,7 @@ def _is_about(correction: Correction, tracks: Tracks, track: Track) -> bool:
 def _kept(tracks: Tracks, keep: Sequence[Person]) -> dict[Track, float]:
     """Of two tracks that show at once, only the likelier is a person's."""
     large = [track for track in tracks.all if keep and is_large(tracks, track)]
-    kept = {}
+    kept: dict[Track, float] = {}
     for person in keep:
         likenesses = {track: likeness_of(person, tracks, track) for track in large}
         theirs: dict[Track, float] = {}
