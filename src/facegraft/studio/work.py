@@ -33,7 +33,7 @@ class Work(ui.element):
             with ui.element().classes("busy").props("role=status") as self._busy:
                 self._label = ui.label()
                 ui.button("Cancel", on_click=self.cancel).props("flat dense no-caps")
-                self._bar = ui.linear_progress(show_value=False, size="4px").props("rounded")
+                self._bar = ui.linear_progress(show_value=False).props("rounded instant-feedback")
             self._error = ui.label().classes("error").props("role=alert")
         self._busy.visible = False
 

@@ -37,7 +37,7 @@ TOOLS = {
     "Face": "Paint skin that was wrongly left out.",
 }
 NO_PHOTO = "The photos of the Swap view appear here."
-PHOTOS_ONLY = "Only a photo can be corrected, and not a video or a .face file."
+PHOTOS_ONLY = "Corrections are for photos. A video or a .face file is used as it is."
 SMALLEST_BRUSH, LARGEST_BRUSH, FIRST_BRUSH = 6, 40, 12
 """In percent of the face's width. The matte would smooth a finer line away."""
 
