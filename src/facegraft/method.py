@@ -91,3 +91,11 @@ def as_method(method: Method | str) -> Method:
     if method not in PRESETS:
         raise InputError(f"there is no method {method!r}: choose from {', '.join(PRESETS)}")
     return PRESETS[method]
+
+
+def as_relighting(method: Method | str) -> Method:
+    """As `as_method`, for a job that is of no use with the photo's light still on the face."""
+    method = as_method(method)
+    if method.light == "none":
+        raise InputError(f"the method {method.name!r} takes no light out; use auto or blanz")
+    return method

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from facegraft.cli.options import Force, MethodName, RecognizerFile, Scheduler, Seed, Workers
+from facegraft.cli.options import Force, RecognizerFile, RelightingMethod, Scheduler, Seed, Workers
 from facegraft.cli.progress import progress
 from facegraft.errors import InputError
 
@@ -100,7 +100,7 @@ def frontal(
     portrait: Annotated[
         Path | None, typer.Option(metavar="PHOTO", help="In place of the built-in portrait.")
     ] = None,
-    method: MethodName = "auto",
+    method: RelightingMethod = "auto",
     recognizer: RecognizerFile = None,
     workers: Workers = None,
     scheduler: Scheduler = None,

@@ -22,7 +22,7 @@ def command(
     ] = None,
     face: options.FaceNumber = None,
     points: options.PointsFile = None,
-    method: options.MethodName = "auto",
+    method: options.RelightingMethod = "auto",
     model: options.ModelFile = None,
     visible_label: options.VisibleLabel = False,
     certificate: options.Certificate = None,

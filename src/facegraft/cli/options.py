@@ -14,6 +14,10 @@ MethodName = Annotated[
     Literal["auto", "nirkin", "blanz"],
     typer.Option("--method", help="The best mix, or one paper's pipeline and nothing more."),
 ]
+RelightingMethod = Annotated[
+    Literal["auto", "blanz"],
+    typer.Option("--method", help="The best mix, or the paper's pipeline."),
+]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace an existing file that facegraft did not make.")
 ]

@@ -19,7 +19,7 @@ def command(
     ],
     face: options.FaceNumber = None,
     points: options.PointsFile = None,
-    method: options.MethodName = "auto",
+    method: options.RelightingMethod = "auto",
     model: options.ModelFile = None,
     force: options.Force = False,
 ) -> None:

@@ -28,7 +28,7 @@ def command(
     ] = "jpg",
     face: options.FaceNumber = None,
     points: options.PointsFile = None,
-    method: options.MethodName = "auto",
+    method: options.RelightingMethod = "auto",
     model: options.ModelFile = None,
     visible_label: options.VisibleLabel = False,
     certificate: options.Certificate = None,

@@ -12,7 +12,7 @@ from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.media.visible_label import add_visible_label
 from facegraft.media.writing import check_output
-from facegraft.method import AUTO, Method, as_method
+from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.landmarks import Landmarks
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.backdrop import Backdrop, insert, prepare_backdrop
@@ -39,7 +39,7 @@ def frontalize(
     The portrait is by default an average of many people. For many photos, pass what
     `prepare_portrait` returns.
     """
-    method = as_method(method)
+    method = as_relighting(method)
     if not isinstance(portrait, Backdrop):
         portrait = prepare_portrait(portrait, method=method)
     donor = as_donor(photo, method, face=face)
@@ -59,7 +59,7 @@ def frontalize(
 def prepare_portrait(
     portrait: PictureLike | None = None, *, method: Method | str = AUTO
 ) -> Backdrop:
-    method = as_method(method)
+    method = as_relighting(method)
     if portrait is None:
         return _bundled_portrait(method)
     analysis = analyze(portrait, method=method)

@@ -10,7 +10,7 @@ import numpy as np
 from facegraft.errors import InputError
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.media.picture import Picture, PictureLike, Provenance
-from facegraft.method import AUTO, Method, as_method
+from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.face import Identity
 from facegraft.model.pose import Pose, rotation_from_angles
@@ -43,7 +43,7 @@ def reconstruct(
 
     To choose a face, or to correct one, pass what `analyze` returns in place of its photo.
     """
-    method = with_light(as_method(method))
+    method = as_relighting(method)
     given = [photos] if isinstance(photos, str) or not isinstance(photos, Sequence) else photos
     check_photo_count(len(given))
     views = [each if isinstance(each, Analysis) else analyze(each, method=method) for each in given]
@@ -66,11 +66,6 @@ def reconstruct(
     inputs = tuple(path for view in views for path in view.picture.inputs)
     identity = Identity(shape, texture, synthetic)
     return Face(model, identity, first.expression, confidence, inputs, side_albedo)
-
-
-def with_light(method: Method) -> Method:
-    """Nirkin's method takes no light out, and a flat map is of no use with the light still in."""
-    return replace(method, light="field") if method.light == "none" else method
 
 
 def check_photo_count(count: int) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import cast
 
 from facegraft.errors import InputError, OutputError
-from facegraft.jobs.reconstruct import check_photo_count, reconstruct, with_light
+from facegraft.jobs.reconstruct import check_photo_count, reconstruct
 from facegraft.jobs.swap import open_donor
 from facegraft.media.files import PICTURE_SUFFIXES, PathLike, is_face_file, list_media
-from facegraft.method import AUTO, Method, as_method
+from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.reconstruction import Face
 from facegraft.pipeline.analyze import Analysis
 from facegraft.storage.face_file import check_face_output, save_face
@@ -25,7 +25,7 @@ def reconstruct_file(
     force: bool = False,
 ) -> Face:
     """`photos` are files and folders, or one `.face`. `face` and `points` are about the first."""
-    method, output = with_light(as_method(method)), Path(output)
+    method, output = as_relighting(method), Path(output)
     if not is_face_file(output) and output.suffix.lower() not in MESH_SUFFIXES:
         raise OutputError(f"{output}: the name gives no format; end it in .face, .glb or .obj")
     paths = list(dict.fromkeys(path for given in photos for path in _photos_at(Path(given))))

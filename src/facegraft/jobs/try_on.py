@@ -10,7 +10,7 @@ from facegraft.jobs.style_checks import style_warnings
 from facegraft.jobs.swap import Source, as_donor, identity_for, inputs_of
 from facegraft.media.files import PICTURE_SUFFIXES, PathLike, list_media
 from facegraft.media.picture import Picture, PictureLike
-from facegraft.method import AUTO, Method, as_method
+from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.face import Identity
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.backdrop import insert_under_hair, prepare_backdrop
@@ -33,7 +33,7 @@ def try_on(
     `analyze` or `reconstruct` returns as the customer.
     """
     # The style's skin has the customer's complexion by then, so the face need not bend to meet it.
-    method = replace(as_method(method), shape="source", region="face", blend="alpha")
+    method = replace(as_relighting(method), shape="source", region="face", blend="alpha")
     donor = as_donor(customer, method)
     if isinstance(donor, Identity):
         raise InputError("a bare identity has no expression of its own; give a photo or a .face")
@@ -52,7 +52,7 @@ def make_hairstyle(
     """Analyse each view of one style."""
     if not 1 <= len(photos) <= MAX_VIEWS:
         raise InputError(f"{name}: has {len(photos)} photos; give 1 to {MAX_VIEWS} views")
-    method = replace(as_method(method), segment=True)
+    method = replace(as_relighting(method), segment=True)
     views = [
         each if isinstance(each, Analysis) else analyze(each, method=method) for each in photos
     ]

@@ -14,7 +14,7 @@ from facegraft.media.files import PICTURE_SUFFIXES, PathLike
 from facegraft.media.picture import Picture
 from facegraft.media.visible_label import add_visible_label
 from facegraft.media.writing import check_output
-from facegraft.method import AUTO, Method, as_method
+from facegraft.method import AUTO, Method, as_relighting
 from facegraft.reports.contact_sheet import contact_sheet, thumbnail
 from facegraft.storage.hairstyles import HAIRSTYLE_SUFFIX, describe_hairstyle, file_stem
 
@@ -50,7 +50,7 @@ def try_on_files(
 
     `styles` are libraries, their files, or photos. One that cannot be used stops no other.
     """
-    method, folder = as_method(method), Path(folder)
+    method, folder = as_relighting(method), Path(folder)
     files = list(
         dict.fromkeys(style_files([styles] if isinstance(styles, str | os.PathLike) else styles))
     )
