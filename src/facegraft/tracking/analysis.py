@@ -14,6 +14,7 @@ from facegraft.media.video.frame import Frame
 from facegraft.method import Method
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square
+from facegraft.perception.segmenter import segment
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.tracking.following import is_same_place
 from facegraft.tracking.steadying import RADIUS_FRAMES, steadied
@@ -99,7 +100,11 @@ def _analyzed(method: Method, mask: Pixels | None, located: _Located) -> Analyze
     picture, faces = located.frame.picture, []
     for track, landmarks, shape in located.faces:
         geometry = fit_geometry(landmarks, method=method, shape=shape)
-        analysis = analyze(picture, face=landmarks, method=method, mask=mask, geometry=geometry)
+        # Given, since `analyze` takes a bridged face that it cannot see for a drawing.
+        parts = segment(picture.pixels, landmarks) if method.segment and mask is None else None
+        analysis = analyze(
+            picture, face=landmarks, method=method, mask=mask, geometry=geometry, segmentation=parts
+        )
         _ = analysis.light  # Here, on the pool.
         faces.append(TrackedFace(track, analysis, track.is_seen(located.frame.index)))
     return AnalyzedFrame(located.frame, picture, faces, located.loose_places)

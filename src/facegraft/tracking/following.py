@@ -15,6 +15,7 @@ from facegraft.media.video.reading import Video
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square, crop, square_around
 from facegraft.perception.faces import SAME_PLACE, Search, search_faces
+from facegraft.perception.faint_faces import with_faint_faces
 from facegraft.perception.landmarker import refine_landmarks
 from facegraft.tracking.cuts import CutDetector
 from facegraft.tracking.looks import Patch, detail_of, motion_between, unlikeness
@@ -113,10 +114,10 @@ def _search(frame: Frame, effort: Effort, *, as_photo: bool = False) -> Search:
     try:
         search = search_faces(pixels, thorough=thorough, smallest_px=smallest_px, any_roll=False)
         if as_photo and (thorough or not search.faces):
-            return search_faces(pixels, thorough=thorough)
+            search = search_faces(pixels, thorough=thorough)
     except InputError as error:
         raise InputError(f"{frame.picture.name}: {error}") from None
-    return search
+    return with_faint_faces(pixels, search) if thorough else search
 
 
 class _Follower:

@@ -111,13 +111,15 @@ def test_a_small_face_is_covered_with_one_colour(heads):
     assert np.ptp(result.picture.pixels[43:58, 264:277], axis=(0, 1)).max() == 0
 
 
-def test_a_face_cut_by_the_edge_does_not_stay(heads):
-    cut = np.hstack([heads[0][:, 105:], heads[1]])
+@pytest.mark.parametrize("left", [95, 112])
+def test_a_face_cut_by_the_edge_does_not_stay(heads, left):
+    cut = np.hstack([heads[0][:, left:], heads[1]])
     assert cv2.absdiff(cut, anonymize(cut).picture.pixels)[85:140, :35].mean() > 8
 
 
-def test_a_picture_without_a_face_is_left_as_it_is():
-    wall = np.full((90, 120, 3), 99, np.uint8)
+@pytest.mark.parametrize("size", [(90, 120), (1, 1), (300, 2), (2, 300)])
+def test_a_picture_without_a_face_is_left_as_it_is(size):
+    wall = np.full((*size, 3), 99, np.uint8)
     result = anonymize(wall)
     assert result.faces == []
     assert (result.picture.pixels == wall).all()

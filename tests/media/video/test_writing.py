@@ -148,7 +148,7 @@ def test_a_private_copy_tells_nothing(tmp_path):
     path = write_clip(tmp_path / "a.mkv", gradients(9), audio="aac", subtitles="subrip", tags=tags)
     output = copy(path, ".mkv", private=True, audio=False)
     assert stream_types(output) == ["video"]
-    assert [value.encode() in output.read_bytes() for value in tags.values()] == [0, 0, 1]
+    assert [value.encode() in output.read_bytes() for value in tags.values()] == [0, 0, 0]
 
 
 def test_only_an_earlier_output_is_replaced_unasked(tmp_path):

@@ -8,7 +8,6 @@ import numpy as np
 
 from facegraft.errors import InputError
 from facegraft.jobs.anonymization.cover import Cover, box_of_square
-from facegraft.jobs.anonymization.faint_faces import faint_faces
 from facegraft.jobs.anonymization.outcome import Correction
 from facegraft.jobs.anonymization.triage import LEAST_SCORE, box_of
 from facegraft.media.picture import Picture
@@ -16,6 +15,7 @@ from facegraft.model.landmarks import Landmarks
 from facegraft.model.mask import Box
 from facegraft.perception.crops import Square, square_around
 from facegraft.perception.faces import Search, search_faces
+from facegraft.perception.faint_faces import with_faint_faces
 from facegraft.perception.guided import MIN_SIZE_PX, landmarks_in_box
 
 # An added box is about one face if its longer side is at most this many of that face's widths.
@@ -40,9 +40,8 @@ class Finding:
 def search_hard(picture: Picture) -> Search:
     search = _search(picture)
     known = [square_around(face, 1.0) for face in search.faces] + search.boxes
-    boxes = _in_transparency(picture, known)
-    boxes += faint_faces(picture.pixels, known + boxes)
-    return Search(search.faces, search.boxes + boxes)
+    boxes = search.boxes + _in_transparency(picture, known)
+    return with_faint_faces(picture.pixels, Search(search.faces, boxes))
 
 
 def _search(picture: Picture) -> Search:

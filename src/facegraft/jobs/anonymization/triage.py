@@ -36,7 +36,7 @@ def assess(host: Analysis) -> Assessment:
     if face.width_px < SMALLEST_PX:
         return Assessment(False, TOO_SMALL, COVER_DOUBT)
     turn = max(abs(pose.yaw_deg) / MOST_YAW_DEG, abs(pose.pitch_deg) / MOST_PITCH_DEG)
-    left = share_left(host)
+    left = share_left(host) if host.segmentation else 1.0
     # Each is 1 at its limit.
     strain, reason = max(
         ((1 - face.score) / (1 - LEAST_SCORE), "its landmarks are unsure"),

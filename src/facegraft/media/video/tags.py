@@ -11,7 +11,7 @@ _STALE = (
     *("bps", "number_of_", "_statistics_", "alpha_mode", "xmp", "com.apple.quicktime.artwork"),
     *(_SOURCE_TYPE.lower(), _TOOL.lower()),
 )
-_IMPERSONAL = ("language", "copyright")
+_IMPERSONAL = ("language",)
 
 
 def kept_tags(tags: Mapping[str, str], *, private: bool) -> dict[str, str]:

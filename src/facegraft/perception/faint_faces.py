@@ -7,10 +7,14 @@ one in three of these finds is no face, which costs a needless cover.
 import math
 from collections.abc import Iterator, Sequence
 
+import cv2
+import numpy as np
+
 from facegraft.arrays import Pixels
-from facegraft.perception.confirmation import best_at
-from facegraft.perception.crops import Square
+from facegraft.perception.confirmation import MIN_LANDMARKS, best_at
+from facegraft.perception.crops import Square, square_around
 from facegraft.perception.detector import FAR, NEAR, Detection, detect
+from facegraft.perception.faces import Search
 from facegraft.perception.hidden_face import visible_share
 from facegraft.perception.landmarker import landmarks_in_square
 from facegraft.perception.views import views
@@ -22,10 +26,39 @@ MIN_HUNCH = 0.3
 # face. More is asked for each halving from a quarter of the picture.
 MIN_EVIDENCE, SMALLNESS_PENALTY = 1.45, 0.8
 SAME_PLACE = 0.55
+MIRROR_HEIGHT_PX = 576
+# Anything looks a little like a face once it is symmetric.
+MIN_MIRRORED_HUNCH, MIN_MIRRORED_LOOK = 0.55, 0.75
 
 
-def faint_faces(pixels: Pixels, known: Sequence[Square]) -> list[Square]:
-    """Upright ones, apart from those that are `known`."""
+def with_faint_faces(pixels: Pixels, search: Search) -> Search:
+    """The search, with a box for each upright face that shows only in part."""
+    known = [square_around(face, 1.0) for face in search.faces] + search.boxes
+    faint = _faint(pixels, known)
+    halves = [each for each in _halved(pixels) if not any(_is_at(each, o) for o in known + faint)]
+    return Search(search.faces, search.boxes + faint + halves)
+
+
+def _halved(pixels: Pixels) -> Iterator[Square]:
+    """A face that the left or the right edge cuts in half is whole beside its mirror image."""
+    height, width = pixels.shape[:2]
+    scale = min(MIRROR_HEIGHT_PX / height, 1)
+    reach = min(max(height // 2, 1), width)
+    for edge_px, strip in ((0, pixels[:, :reach][:, ::-1]), (width - 1, pixels[:, -reach:])):
+        size = max(round(reach * scale), 1), max(round(height * scale), 1)
+        half = cv2.resize(strip, size, interpolation=cv2.INTER_AREA)
+        whole = np.hstack([half, half[:, ::-1]])
+        view = Square((size[0] - 0.5, size[1] / 2), size[1])
+        for hunch in detect(whole, view, FAR, MIN_MIRRORED_HUNCH):
+            (x, y), side_px = hunch.square.centre_px, hunch.square.side_px
+            if abs(x - size[0]) > side_px / 4:
+                continue
+            near = best_at(whole, hunch.square, NEAR, turns=(0.0,), min_score=MIN_MIRRORED_LOOK)
+            if near and landmarks_in_square(whole, near.framing).score >= MIN_LANDMARKS:
+                yield Square((edge_px, y / scale), side_px / scale)
+
+
+def _faint(pixels: Pixels, known: Sequence[Square]) -> list[Square]:
     seen, found = list(known), []
     for hunch in sorted(_hunches(pixels), key=lambda each: -each.score):
         place = hunch.square
