@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facegraft.arrays import Flags, Floats, Pixels
+from facegraft.arrays import Flags, Floats, Indices, Pixels
 from facegraft.kernels import kernel
 from facegraft.model.mask import resample
 
@@ -24,9 +24,9 @@ def continue_background(pixels: Pixels, old_face: Flags, px_per_mm: float) -> Pi
     side = 2 * round(SMOOTHING_MM * px_per_mm) + 3
     signed_px = cv2.blur(signed_distance_px(old_face), (side, side))
     outward = np.dstack([cv2.Sobel(signed_px, -1, 1, 0), cv2.Sobel(signed_px, -1, 0, 1)])
-    outward /= np.hypot(outward[..., :1], outward[..., 1:]) + np.float32(1e-6)
-    places = np.dstack(np.indices(old_face.shape, np.float32)[::-1])
-    places += outward * (2 * np.maximum(-signed_px, 0)[..., None])
+    lengths = np.hypot(outward[..., :1], outward[..., 1:]) + np.float32(1e-6)
+    places = np.dstack([*np.indices(old_face.shape, np.float32)[::-1]])
+    places += outward / lengths * (2 * np.maximum(-signed_px, 0)[..., None])
     # In a hollow of the contour, such as under the nose, a reflection can land on the face again.
     return resample(_nearest_outside(pixels, old_face), places, cv2.BORDER_REPLICATE)
 
@@ -57,9 +57,9 @@ def signed_distance_px(area: Flags) -> Floats:
 
 
 def _nearest_outside(pixels: Pixels, inside: Flags) -> Pixels:
-    _, labels = cv2.distanceTransformWithLabels(
+    labels: Indices = cv2.distanceTransformWithLabels(
         inside.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
-    )
+    )[1]
     colours = np.zeros((labels.max() + 1, 3), pixels.dtype)
     colours[labels[~inside]] = pixels[~inside]
     return np.asarray(colours[labels])

@@ -43,10 +43,9 @@ def background_layer(scene: Scene, around: Surroundings, new_face: Flags) -> Lay
     rest_of_head = thick(around.skin + around.hair - around.face > 0.5, SLIVER_MM * px_per_mm)
     pieces = cv2.connectedComponents((around.hair > 0.3).astype(np.uint8))[1]
     rest_of_head |= np.isin(pieces, np.unique(pieces[rest_of_head & (pieces > 0)]))
-    if scene.segmentation:
-        # Either may miss a part that the other has: the tip of a nose, the end of a brow.
-        nearby = distance_px(~old_face) < 2 * CONTOUR_SLACK_MM * px_per_mm
-        old_face = (old_face | (nearby & (around.skin + around.hair > 0.3))) & ~rest_of_head
+    # Either may miss a part that the other has: the tip of a nose, the end of a brow.
+    nearby = distance_px(~old_face) < 2 * CONTOUR_SLACK_MM * px_per_mm
+    old_face = (old_face | (nearby & (around.skin + around.hair > 0.3))) & ~rest_of_head
     halo_px, outside_px = max(HALO_MM * px_per_mm, HALO_PX), distance_px(~old_face)
     old_face = outside_px <= halo_px
 
@@ -60,8 +59,6 @@ def background_layer(scene: Scene, around: Surroundings, new_face: Flags) -> Lay
     alpha *= ramp(cv2.blur(retreat_px, (5, 5)) / px_per_mm, *RETREAT_MM)
     detached = ramp(distance_px(~rest_of_head) / px_per_mm, *ATTACHED_MM)
     alpha *= np.maximum(detached, ramp(below_ears_mm, -5, 5))
-    if scene.segmentation is None:
-        alpha *= around.skin
 
     filled = continue_background(around.pixels, old_face, px_per_mm)
     neck = rest_of_head & (around.hair < 0.5) & (below_ears_mm > 10)

@@ -40,6 +40,9 @@ def compose(
     if method.region == "eyes":
         method = replace(method, shape="target", background="keep")
     new = pose_face(identity, expression, scene, method)
+    if method.background == "reflect" and scene.segmentation is None:
+        # Only the segmenter tells where the old contour, the ears and the neck are.
+        method = replace(method, background="warp", surface="face", blend="gradient")
     if method.background == "reflect":
         from facegraft.pipeline.three_layers import compose_three_layers
 

@@ -26,12 +26,14 @@ from facegraft.rendering.surface import smooth_over_mesh
 EAR_JOIN_MM, HAIR_JOIN_MM, NECK_JOIN_MM = (62, 30), (-80, -40), (135, 110)
 # Only the upper neck is drawn, since the model's neck does not bend.
 NECK_FADE_MM = (32, 12)
+# Nor is its contour fitted, so it fades where the cosine of the viewing angle is this low.
+GRAZING = (0.45, 0.75)
 FILLED_BROW_MM = (-70, -40)
 # An ear is exchanged only if both photos show this much of it, from within this angle.
 # The rim never counts, since a texture keeps clear of its mask's edge.
 EAR_SEEN, EAR_TURN_DEG = 0.5, 12.0
-# The mesh is drawn this finely at least, and averaged down.
-FINE_PX_PER_MM, MOST_SUPERSAMPLING = 4.0, 3
+# A coarser face is drawn this many times as finely, and averaged down where its depth steps.
+FINE_PX_PER_MM, SUPERSAMPLING, DEPTH_STEP_MM = 2.0, 3, 5.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,12 +66,15 @@ def surface_opacity(texture: Texture, new: Geometry, skin: Mask, method: Method)
     model = new.model
     if method.surface == "face":
         return model.region("face")
-    ears, opacity = model.region("ears"), _head_without_ears(model)
+    ears, cosines = model.region("ears"), facing(new)
+    opacity: Floats = np.maximum(
+        model.region("face"), _beyond_face(model) * ramp(cosines, *GRAZING)
+    )
     if abs(texture.yaw_deg - new.pose.yaw_deg) > EAR_TURN_DEG:
         return opacity
     shown = np.minimum(texture.confidence.at(texture.coords_px), skin.at(new.vertices_px))
     for side in (model.mean_mm[:, 0] < 0, model.mean_mm[:, 0] > 0):
-        weights = ears * side * facing(new)
+        weights = ears * side * cosines
         if weights @ shown > EAR_SEEN * weights.sum() + 1:
             opacity = np.maximum(opacity, ears * side)
     return opacity
@@ -87,7 +92,7 @@ def render_head(
 ) -> Layer:
     """Anti-aliased at every occluding contour, the inner ones too."""
     model, px_per_mm = new.model, new.pose.px_per_mm
-    factor = int(np.clip(round(FINE_PX_PER_MM / px_per_mm), 1, MOST_SUPERSAMPLING))
+    factor = SUPERSAMPLING if px_per_mm < FINE_PX_PER_MM else 1
     left, top, right, bottom = box
     points = new.vertices_px.copy()
     points[:, :2] = (points[:, :2] - (left - 0.5, top - 0.5)) * factor - 0.5
@@ -103,22 +108,27 @@ def render_head(
     alpha = feather(alpha, scene.light.blur_mm * px_per_mm * factor)
     if factor == 1:
         return Layer(box, colours, alpha)
-    return Layer(box, *_averaged(colours, alpha, (right - left, bottom - top)))
+    middles = (slice(factor // 2, None, factor),) * 2
+    steps = cv2.morphologyEx(
+        fragments.depth, cv2.MORPH_GRADIENT, np.ones((factor, factor), np.uint8)
+    )
+    inner = (steps[middles] < DEPTH_STEP_MM) & (alpha[middles] > 0)
+    averaged, alpha = _averaged(colours, alpha, (right - left, bottom - top))
+    return Layer(box, np.where(inner[..., None], colours[middles], averaged), alpha)
 
 
 @lru_cache(maxsize=4)
-def _head_without_ears(model: MorphableModel) -> Floats:
+def _beyond_face(model: MorphableModel) -> Floats:
     face = model.region("face")
     apart = model.mean_mm[:, None] - model.mean_mm[None, np.flatnonzero(face > 0.9)[::4]]
     from_face_mm = np.sqrt(np.einsum("ijk,ijk->ij", apart, apart).min(axis=1))
     by_ears = ramp(smooth_over_mesh(model.region("ears"), model.triangles, rounds=3), 0, 0.3)
-    beyond = model.region("head") * ramp(from_face_mm, *NECK_FADE_MM) * (1 - by_ears)
-    return np.asarray(np.maximum(face, beyond))
+    return np.asarray(model.region("head") * ramp(from_face_mm, *NECK_FADE_MM) * (1 - by_ears))
 
 
 def _averaged(colours: Pixels, alpha: Pixels, size: tuple[int, int]) -> tuple[Pixels, Pixels]:
     weights = alpha.astype(np.float32)
-    total = cv2.resize(colours * weights[..., None], size, interpolation=cv2.INTER_AREA)
+    total: Floats = cv2.resize(colours * weights[..., None], size, interpolation=cv2.INTER_AREA)
     cover = cv2.resize(weights, size, interpolation=cv2.INTER_AREA)
     total /= np.maximum(cover, 1e-3)[..., None]
     return np.rint(total).astype(colours.dtype), np.rint(cover).astype(np.uint8)

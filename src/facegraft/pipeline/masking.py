@@ -13,7 +13,7 @@ from facegraft.model.segmentation import Part, Segmentation
 from facegraft.rendering.rasteriser import rasterise
 
 # A real ear is often larger than the model's.
-MARGIN_MM = 2.0
+MARGIN_MM = 3.0
 
 
 def without(mask: Mask, other: Mask) -> Mask:
@@ -26,12 +26,16 @@ def without(mask: Mask, other: Mask) -> Mask:
 def without_parts(mask: Mask, geometry: Geometry, names: Iterable[str]) -> Mask:
     """`mask`, less the named surface masks as the photo shows them (Blanz et al. 2004, 5.2)."""
     for name in names:
-        cover = _drawn(geometry, geometry.model.region(name), mask.from_picture, mask.values.shape)
-        cells_per_mm = geometry.pose.px_per_mm * float(np.hypot(*mask.from_picture[0, :2]))
-        side = 2 * round(MARGIN_MM * cells_per_mm) + 1
-        cover = cv2.dilate(cover, np.ones((side, side), np.uint8))
+        cover = _around(geometry, geometry.model.region(name), mask)
         mask = Mask(mask.values * (1 - cover), mask.from_picture)
     return mask
+
+
+def with_ears_and_neck(mask: Mask, segmentation: Segmentation, geometry: Geometry) -> Mask:
+    """`mask`, on the segmentation's grid, plus the skin that lies where ears and neck should."""
+    model, skin = geometry.model, segmentation.probabilities[..., Part.SKIN]
+    expected = _around(geometry, np.maximum(model.region("ears"), model.region("neck")), mask)
+    return Mask(mask.values + skin * expected, mask.from_picture)
 
 
 def hairless(segmentation: Segmentation, geometry: Geometry) -> Segmentation:
@@ -42,6 +46,13 @@ def hairless(segmentation: Segmentation, geometry: Geometry) -> Segmentation:
     probabilities[..., Part.OTHER] += (1 - inside) * probabilities[..., Part.HAIR]
     probabilities[..., Part.HAIR] = 0
     return replace(segmentation, probabilities=probabilities)
+
+
+def _around(geometry: Geometry, weights: Floats, grid: Mask) -> Floats:
+    cells_per_mm = geometry.pose.px_per_mm * float(np.hypot(*grid.from_picture[0, :2]))
+    side = 2 * round(MARGIN_MM * cells_per_mm) + 1
+    drawn = _drawn(geometry, weights, grid.from_picture, grid.values.shape)
+    return cv2.dilate(drawn, np.ones((side, side), np.uint8))
 
 
 def _drawn(geometry: Geometry, weights: Floats, to_cells: Floats, shape: tuple[int, ...]) -> Floats:

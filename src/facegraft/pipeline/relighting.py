@@ -13,7 +13,7 @@ def new_tone(identity: Identity, scene: Scene, new: Geometry, method: Method) ->
     light = scene.light
     if scene.phong is None and method.skin == "target":
         return light.tone
-    gain = np.ones(3, np.float32)
+    gain: Floats = np.ones(3, np.float32)
     if method.skin == "source":
         gain = identity.texture.light.complexion / light.complexion
         gain = np.asarray(gain[1] + light.colourfulness * (gain - gain[1]), np.float32)

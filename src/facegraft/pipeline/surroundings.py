@@ -42,18 +42,15 @@ def surroundings_of(scene: Scene, box: Box) -> Surroundings:
     old, model = scene.geometry, scene.geometry.model
     px_per_mm, pixels = old.pose.px_per_mm, np.ascontiguousarray(scene.picture.pixels[within(box)])
     fragments = fragments_over(old, box)
-    if scene.segmentation is None:
-        face = skin = scene.mask.over(box)
-        hair = np.zeros_like(face)
-    else:
-        face, skin, hair = (
-            soft_matte(scene.picture.pixels, scene.segmentation, parts, box)
-            for parts in (FACE_PARTS, SKIN_PARTS, (Part.HAIR,))
-        )
+    assert scene.segmentation
+    face, skin, hair = (
+        soft_matte(scene.picture.pixels, scene.segmentation, parts, box)
+        for parts in (FACE_PARTS, SKIN_PARTS, (Part.HAIR,))
+    )
     if scene.hair:
         hair = scene.hair.over(box)
         face, skin = np.minimum(face, 1 - hair), np.minimum(skin, 1 - hair)
-    elif scene.segmentation:
+    else:
         keyable = fragments.interpolate(model.region("face") * ramp(model.region("eyes"), 0.3, 0))
         key, trust = luminance_key(pixels, hair, skin, keyable, px_per_mm)
         change = trust * (key * np.minimum(hair + skin, 1) - hair)

@@ -36,9 +36,10 @@ SEAM_CELL_MM, SEAM_REACH_MM = 4.0, 10.0
 def compose_three_layers(
     identity: Identity, expression: Expression, scene: Scene, new: Geometry, method: Method
 ) -> Layers:
+    assert scene.segmentation
     old, px_per_mm = scene.geometry, new.pose.px_per_mm
     new = joined(new, old)
-    skin = Mask.of_parts(scene.segmentation, SKIN_PARTS) if scene.segmentation else scene.mask
+    skin = Mask.of_parts(scene.segmentation, SKIN_PARTS)
     opacity = surface_opacity(identity.texture, new, skin, method)
     points_px = np.concatenate([each.vertices_px[opacity > 0] for each in (old, new)])
     box = box_around(points_px, MARGIN_MM * px_per_mm, scene.picture.pixels.shape)
@@ -56,9 +57,6 @@ def compose_three_layers(
 
 def _front(scene: Scene, around: Surroundings, new: Fragments) -> Floats:
     """All that is not skin, except the background and the far hair that the new face covers."""
-    if scene.segmentation is None:
-        # The user's mask says where the picture may change at all.
-        return np.asarray(1 - around.skin)
     model = scene.geometry.model
 
     def drawn(weights: Floats) -> Floats:

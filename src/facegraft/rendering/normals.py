@@ -18,7 +18,7 @@ def shading_normals(model: MorphableModel, vertices_mm: Floats) -> Floats:
     """
     normals = vertex_normals(vertices_mm, model.triangles)
     creases = np.maximum.reduce([model.region(name) for name in ("lids", "mouth", "ears")])
-    outward = model.mean_mm * np.float32([1 / CHEEK_RADIUS_MM, 0, 0]) - np.float32([0, 0, 1])
+    outward = model.mean_mm * [1 / CHEEK_RADIUS_MM, 0, 0] - [0, 0, 1]
     normals += creases[:, None] * (outward - normals)
     return unit(smooth_over_mesh(normals, model.triangles, rounds=SMOOTHING_ROUNDS))
 

@@ -40,11 +40,12 @@ def test_shading_slopes_are_those_of_the_shading():
         np.testing.assert_allclose(slopes, numeric, rtol=1e-3, atol=1e-2)
 
 
-@pytest.mark.parametrize("part", ["stray", "camera", "shape", "expression"])
+@pytest.mark.parametrize("part", ["stray", "camera", "shape", "expression", "flex"])
 def test_feature_slopes_predict_a_step(part):
     _, geometry, phong = random_face(0, distance_mm=400)
     model = geometry.model
-    estimate = Estimate(geometry, np.zeros(1), phong, np.zeros(len(model.landmark_noise)))
+    none = np.zeros(len(model.landmark_noise))
+    estimate = Estimate(geometry, np.zeros(1), phong, none, none)
     landmarks = Landmarks(geometry.pose.project(model.at_landmarks(geometry.vertices_mm)))
     step, run = np.zeros(estimate.layout.count), getattr(estimate.layout, part)
     step[run] = np.random.default_rng(1).normal(0, 0.002, run.stop - run.start)

@@ -53,7 +53,7 @@ def feature_rows(estimate: Estimate, landmarks: Landmarks) -> Rows:
 
 @lru_cache(maxsize=4)
 def _landmark_slopes(model: MorphableModel) -> Floats:
-    """(468, 3, stray, shape and expression)."""
+    """(468, 3, stray, shape, expression and flex)."""
     moves = Samples(model.landmark_vertices, model.landmark_weights).of(vertex_slopes(model))
     strays = model.landmark_noise.transpose(1, 2, 0)
     return np.concatenate([strays, moves], axis=2, dtype=np.float32)

@@ -23,8 +23,8 @@ CROP_PX, CROP_MM = 288, 290.0
 OPPONENTS = np.array([[1, 1, 1], [1.5, -1.5, 0], [0.75, 0.75, -1.5]]) / 3
 # Neighbouring samples err together, so each counts as if its error were this many times as large.
 # Less lets the photo bend the shape further to explain what the texture model cannot.
-SHARED_ERROR = 2.5
-LEAST_ERROR_LEVELS = 0.7
+SHARED_ERROR = 3.5
+LEAST_ERROR_LEVELS, BURNT_OUT = 0.7, 249
 # Errors of this many times the usual count half: moles, wrinkles, shadows, missed occluders.
 OUTLIER = 2.5
 
@@ -50,7 +50,7 @@ def blurred_photo(pixels: Pixels, geometry: Geometry, mask: Mask, blur_mm: float
     in_x, in_y = (places >= 0) & (places < np.array(pixels.shape[1::-1])[:, None])
     seen *= np.outer(in_y, in_x)
     weights, sigma = (seen + np.float32(1e-3))[..., None], blur_mm * CROP_PX / CROP_MM
-    colours = cv2.GaussianBlur(crop(pixels, square, CROP_PX) * weights, (0, 0), sigma)
+    colours: Floats = cv2.GaussianBlur(crop(pixels, square, CROP_PX) * weights, (0, 0), sigma)
     colours /= cv2.GaussianBlur(weights, (0, 0), sigma)[..., None]
     per_px = CROP_PX / square.side_px / 8
     across, down = (cv2.Sobel(colours, -1, dx, 1 - dx, scale=per_px) for dx in (1, 0))
@@ -84,11 +84,14 @@ def image_rows(estimate: Estimate, photo: Photo, reading: Reading, *, moving: bo
     mean, basis = (each[reading.index] for each in sample_albedo(geometry.model, photo.blur_mm))
     raised = np.exp(mean + (basis.reshape(-1, basis.shape[2]) @ estimate.texture).reshape(-1, 3))
     albedo, normals = raised - PEDESTAL, reading.normals
-    errors = (phong.shade(albedo, normals) - reading.colours) @ OPPONENTS.T
+    errors = phong.shade(albedo, normals) - reading.colours
+    # A burnt-out channel says only that the face was at least that bright.
+    telling = (reading.colours < BURNT_OUT) | (errors < 0)
+    errors = (errors * telling) @ OPPONENTS.T
     usual = np.maximum(1.48 * np.median(np.abs(errors), axis=0), LEAST_ERROR_LEVELS)
     agreement = 1 / (1 + ((errors / usual) ** 2).mean(axis=1) / OUTLIER**2)
     weights = (reading.trust * np.sqrt(agreement))[:, None] / (SHARED_ERROR * usual)
-    to_rows = weights[..., None] * OPPONENTS
+    to_rows = weights[..., None] * OPPONENTS * telling[:, None]
 
     by_albedo, by_normal, by_light = shading_slopes(phong, albedo, normals)
     columns = [_product(to_rows @ (by_albedo * raised[:, None]), basis), to_rows @ by_light]

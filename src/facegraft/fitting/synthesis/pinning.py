@@ -16,4 +16,5 @@ def pin_openings(geometry: Geometry, landmarks: Landmarks) -> Geometry:
         return geometry
     model = geometry.model
     near = model.at_landmarks(np.maximum(model.region("lids"), model.region("lips"))[:, None])
-    return replace(geometry, residual_mm=near * pin(geometry, landmarks).residual_mm)
+    residual_mm = near * pin(geometry, landmarks).residual_mm + (1 - near) * geometry.residual_mm
+    return replace(geometry, residual_mm=residual_mm)

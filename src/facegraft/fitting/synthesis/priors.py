@@ -14,6 +14,9 @@ from facegraft.fitting.synthesis.unknowns import Estimate, light_values, nearnes
 USUAL_NEARNESS, NEARNESS_SPREAD = 0.7, 0.25
 # Of the log of the focal length about EXIF's. Heads differ in size, and a photo may be cropped.
 EXIF_SPREAD = 0.12
+# The units cannot make a whole smile. So the stronger the strongest of them, the further the
+# surface may flex, or the shape would take the smile; at rest, flex would take part of the person.
+STRONGEST_UNIT, FLEX_SPREAD = (0.06, 0.25), (0.1, 1.3)
 USUAL_DIRECTED, USUAL_AMBIENT, USUAL_GLOSS = 0.45, 0.65, 0.1
 # In log level: exposure moves both lights, and the balance between them is wider still. With the
 # hue that they share, these decide how much of a dark face is put down to its skin.
@@ -36,7 +39,9 @@ def prior(estimate: Estimate, expected: Expected) -> tuple[Floats, Floats]:
     layout, geometry = estimate.layout, estimate.geometry
     hessian, away = np.eye(layout.count), np.zeros(layout.count)
     away[layout.stray], away[layout.texture] = estimate.stray, estimate.texture
-    away[layout.shape] = geometry.shape
+    away[layout.shape], away[layout.flex] = geometry.shape, estimate.flex
+    flex_spread = np.interp(expected.expression.max(), STRONGEST_UNIT, FLEX_SPREAD)
+    hessian[layout.flex, layout.flex] /= flex_spread**2
     away[layout.expression] = geometry.expression - expected.expression
     hessian[layout.expression, layout.expression] /= EXPRESSION_SPREAD**2
     away[layout.light] = light_values(estimate.phong) - usual_light(expected.contrast)

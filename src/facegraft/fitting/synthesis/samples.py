@@ -52,14 +52,16 @@ def surface_samples(model: MorphableModel) -> Samples:
 
 @lru_cache(maxsize=4)
 def vertex_slopes(model: MorphableModel) -> Floats:
-    """(vertices, 3, shape and expression): how the coefficients move each vertex."""
-    basis = np.concatenate([model.shape_basis, model.expression_basis])
+    """(vertices, 3, shape, expression and flex): how the coefficients move each vertex."""
+    rest = np.zeros(len(model.shape_basis))
+    flexes = [model.vertices(rest, None, each) - model.mean_mm for each in model.landmark_noise]
+    basis = np.concatenate([model.shape_basis, model.expression_basis, flexes])
     return np.ascontiguousarray(basis.transpose(1, 2, 0))
 
 
 @lru_cache(maxsize=4)
 def sample_slopes(model: MorphableModel) -> Floats:
-    """(n, 6, shape and expression): how each sample moves, then how its normal turns.
+    """(n, 6, shape, expression and flex): how each sample moves, then how its normal turns.
 
     The normals' part is taken on the mean face. That only slows the solver a little, since the
     residuals use the true normals.
@@ -83,7 +85,7 @@ def texture_model_at(model: MorphableModel, uv: Floats, blur_mm: float) -> tuple
         to_texels = np.array([[len(image), 0, -0.5], [0, len(image), -0.5]])
         return sample(image, to_texels, uv.clip(0.5 / len(image), 1 - 0.5 / len(image)))
 
-    mean = mean_albedo(model).astype(np.float32)
+    mean: Floats = mean_albedo(model).astype(np.float32)
     mean = cv2.GaussianBlur(mean, (0, 0), blur_mm * len(mean) / MAP_SIDE_MM)
     return np.log(read(mean) + PEDESTAL), np.stack(
         [read(each) for each in texture_basis(model)], axis=2

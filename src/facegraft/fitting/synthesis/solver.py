@@ -35,7 +35,7 @@ STAGES = ((3.0, 3), (1.5, 2), (0.7, 4))
 CLICKED_STAGES = ((5.0, 5), (3.0, 5), (1.5, 3), (0.7, 3))
 # Without dense landmarks to hold it, the image term bends the shape to explain mere colour.
 CLICKED_IMAGE_WEIGHT = 0.4
-LIGHT_BLUR_MM, LIGHT_STEPS, FIRST_LIGHT_STEPS = 1.5, 5, 1
+LIGHT_BLUR_MM, LIGHT_STEPS, FIRST_LIGHT_STEPS = 1.5, 7, 1
 DAMPING = 1e-4
 # With fewer samples in sight the image term is left out, and the priors decide.
 FEWEST_SAMPLES = 30
@@ -97,7 +97,7 @@ def _fit_appearance(photo: Photo, geometry: Geometry, contrast: float, steps: in
     model, reading = geometry.model, read(photo, geometry)
     albedo = np.exp(sample_albedo(model, photo.blur_mm)[0][reading.index]) - PEDESTAL
     texture, stray = np.zeros(len(texture_basis(model))), np.zeros(len(model.landmark_noise))
-    estimate = Estimate(geometry, texture, _first_light(reading, albedo, contrast), stray)
+    estimate = Estimate(geometry, texture, _first_light(reading, albedo, contrast), stray, stray)
     for _ in range(steps):
         terms = _image_term(estimate, photo, reading, moving=False)
         first = estimate.layout.texture.start

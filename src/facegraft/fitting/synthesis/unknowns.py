@@ -29,11 +29,13 @@ class Estimate:
     phong: Phong
     stray: Floats
     """Coefficients of the model's `landmark_noise`: errors that the landmarks make together."""
+    flex: Floats
+    """The same components, as moves of the surface: what a face does beyond the model's units."""
 
     @property
     def layout(self) -> "Layout":
         counts = [len(self.stray), CAMERA_COUNT, len(self.geometry.shape)]
-        counts += [len(self.geometry.expression), len(self.texture), LIGHT_COUNT]
+        counts += [len(self.geometry.expression), len(self.flex), len(self.texture), LIGHT_COUNT]
         ends = np.cumsum(counts).tolist()
         return Layout(*map(slice, [0, *ends], ends))
 
@@ -46,6 +48,7 @@ class Layout:
     camera: slice
     shape: slice
     expression: slice
+    flex: slice
     texture: slice
     light: slice
 
@@ -68,16 +71,18 @@ class Rows:
 
 def stepped(estimate: Estimate, step: Floats) -> Estimate:
     layout, geometry = estimate.layout, estimate.geometry
+    flex = estimate.flex + step[layout.flex]
     if step[: layout.texture.start].any():
         geometry = replace(
             geometry,
             pose=_moved(geometry.pose, step[layout.camera]),
             shape=(geometry.shape + step[layout.shape]).astype(np.float32),
             expression=(geometry.expression + step[layout.expression]).astype(np.float32),
+            residual_mm=np.tensordot(flex.astype(np.float32), geometry.model.landmark_noise, 1),
         )
     phong = as_phong(light_values(estimate.phong) + step[layout.light])
     texture, stray = estimate.texture + step[layout.texture], estimate.stray + step[layout.stray]
-    return Estimate(geometry, texture, phong, stray)
+    return Estimate(geometry, texture, phong, stray, flex)
 
 
 def light_values(phong: Phong) -> Floats:
