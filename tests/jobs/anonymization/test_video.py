@@ -74,3 +74,14 @@ def test_a_stopped_job_leaves_no_portrait_beside_the_output(clip, tmp_path):
     assert not [path for path in tmp_path.rglob("*") if "sqlite" in path.name]
     AnonymizeJob(AnonymizeSettings())(clip, tmp_path / "out.mp4")
     assert [path.name for path in tmp_path.iterdir()] == ["out.mp4"]
+
+
+def test_a_kept_person_is_spared_and_their_neighbour_is_not(heads, shared, tmp_path):
+    cv2.imwrite(str(tmp_path / "kept.png"), heads[1][:, ::-1, ::-1])
+    clip = write_clip(tmp_path / "in.mp4", [np.hstack(heads)] * 3)
+    judge = shared / "judge/mobilefacenet.onnx"
+    settings = AnonymizeSettings(keep=(tmp_path / "kept.png",), recognizer=judge)
+    details = AnonymizeJob(settings)(clip, tmp_path / "out.mp4")
+    assert [face["status"] for face in details["faces"]] == ["replaced", "spared"]
+    changes = np.hsplit(cv2.absdiff(rgb_frames(clip)[1], rgb_frames(tmp_path / "out.mp4")[1]), 2)
+    assert changes[1][EYES].mean() < 6 < 10 < changes[0][EYES].mean()

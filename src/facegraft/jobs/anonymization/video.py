@@ -141,7 +141,10 @@ class VideoAnonymizer:
                 covers.append(Cover.of_face(landmarks, 1 if face.is_seen else UNSEEN_SCALE))
         settled = [*spared, *(disguise.host.landmarks for disguise in disguises)]
         bridged = [(None, square) for frames, square in self._bridges if index in frames]
+        waived = [c for c in self._corrections if c.action == "spare" and c.lasts(index)]
         for track, square in (*frame.loose_places, *bridged):
+            if track is None and any(each.holds(square.centre_px) for each in waived):
+                continue
             if not (track and self._is_spared(track)) and not _is_among(square, settled):
                 covers.append(Cover.of_square(square, UNSEEN_SCALE))
                 if track is None:
