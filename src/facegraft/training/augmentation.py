@@ -47,16 +47,19 @@ class Augmenter:
         self._objects: dict[int, Pixels] = {}
         self._outfits: list[Example] = []
 
-    def batch(self, count: int) -> tuple[Pixels, Pixels]:
-        """(count, size, size, 4) network inputs, and (count, size / 2, size / 2) label bits."""
-        inputs, allowed = zip(*(self._draw() for _ in range(count)), strict=True)
+    def batch(self, count: int, *, hard: bool = False) -> tuple[Pixels, Pixels]:
+        """(count, size, size, 4) network inputs, and (count, size / 2, size / 2) label bits.
+
+        A `hard` batch also has hands that barely show, and faces cut by the picture's edge.
+        """
+        inputs, allowed = zip(*(self._draw(hard) for _ in range(count)), strict=True)
         return np.stack(inputs), np.stack(allowed)
 
-    def _draw(self) -> tuple[Pixels, Pixels]:
+    def _draw(self, hard: bool) -> tuple[Pixels, Pixels]:
         rng = self.rng
         dressed, backdrop, shadow, hand, thing, mismatch = rng.random(6).tolist()
         example = self._dressed_example() if dressed < 0.45 else self._example()
-        has_hand = bool(self.occluders.hands) and hand < 0.17
+        has_hand = bool(self.occluders.hands) and hand < (0.27 if hard else 0.17)
         things = self.occluders.objects * (2 if thing < 0.08 else 1 if thing < 0.42 else 0)
         # Landmarks err, most of all on a hidden face: the network must not simply copy them.
         strays = rng.random() < (0.4 if has_hand or things else 0.08)
@@ -68,11 +71,7 @@ class Augmenter:
             layer = self._place(self._object(), points_px, width_px * 1.6)
             sprites.cast_shadow(rng, pixels, cv2.blur(layer[..., 3], (5, 5)))
         if has_hand:
-            sprite = pick(rng, self.occluders.hands)
-            skin = example.skin_colour * np.exp(rng.normal(0, 0.1))
-            gains = sprites.tint_toward(sprite, skin, rng.uniform(0.6, 1))
-            layer = self._place(sprite, points_px, width_px * rng.uniform(0.9, 2))
-            self._cover(pixels, allowed, layer, gains, labels.OTHER)
+            self._add_hand(pixels, allowed, example, points_px, width_px, hard)
         # A thing may be in other light than the face, or in other focus.
         shares_the_light = mismatch > 0.3
         if not shares_the_light:
@@ -83,6 +82,8 @@ class Augmenter:
             self._cover(pixels, allowed, layer, gains, labels.OTHER)
         if shares_the_light:
             pixels = rephotograph(rng, pixels, self._grain)
+        if hard and rng.random() < 0.1:
+            self._cut_off(pixels, allowed)
         skew = rng.normal(0, error, (3, 2)).astype(np.float32)
         points_px = points_px + (points_px - points_px[1]) @ (1.5 * skew[:2]) + skew[2] * width_px
         return network_input(pixels, points_px), allowed
@@ -166,6 +167,32 @@ class Augmenter:
         if self.rng.random() < 0.45:
             sprites.cast_shadow(self.rng, pixels, layer[..., 3])
         sprites.paste(pixels, allowed, layer, gains, label)
+
+    def _add_hand(
+        self,
+        pixels: Pixels,
+        allowed: Pixels,
+        example: Example,
+        points_px: Floats,
+        width_px: float,
+        hard: bool,
+    ) -> None:
+        rng = self.rng
+        sprite, skin = pick(rng, self.occluders.hands), example.skin_colour
+        hides = hard and rng.random() < 0.55
+        tint = skin * np.exp(rng.normal(0, 0.1))
+        gains = sprites.tint_toward(sprite, tint, 1 if hides else rng.uniform(0.6, 1))
+        layer = self._place(sprite, points_px, width_px * rng.uniform(0.9, 2))
+        if hides:
+            layer = sprites.camouflage(rng, layer, tint / gains)
+        self._cover(pixels, allowed, layer, gains, labels.OTHER)
+
+    def _cut_off(self, pixels: Pixels, allowed: Pixels) -> None:
+        """Repeat one row or column out to a side, as a crop does beyond the picture's edge."""
+        turns, cells = int(self.rng.integers(4)), int(self.rng.integers(8, 26))
+        for plane, depth in (pixels, 2 * cells), (allowed, cells):
+            turned = np.rot90(plane, turns)
+            turned[:depth] = turned[depth]
 
     def _change_backdrop(self, pixels: Pixels, allowed: Pixels) -> None:
         size = COARSE_SIZE, COARSE_SIZE

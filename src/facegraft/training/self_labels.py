@@ -21,6 +21,7 @@ _ENLARGEMENT = 1.5
 _BROWS_TO_CHIN = [70, 105, 334, 300, 345, 397, 152, 172, 116]
 WEARS_FROM, BARE_UP_TO = 0.65, 0.12
 """The probability of eyewear over the eyes. Between the two, the labels allow either."""
+MAX_COVERED_SHARE = 0.04
 
 
 def predict(example: Example, teacher: Path) -> Floats:
@@ -66,7 +67,12 @@ def label_portrait(example: Example, teacher: Path) -> Example:
 def drop_disputed(example: Example, teacher: Path) -> Example:
     """Stands in for a person's review: a hand that rests on a face moves with it."""
     seen_as_face = predict(example, teacher)[..., Part.FACE] > 0.5
-    disputed = grow(seen_as_face != (example.allowed == labels.FACE), 2)
+    labelled = example.allowed == labels.FACE
+    disputed = grow(seen_as_face != labelled, 2)
+    features = fill_hull(_SHAPE, example.landmarks.points_px[_BROWS_TO_CHIN])
+    if (~(seen_as_face & labelled))[features].mean() > MAX_COVERED_SHARE:
+        # Where either sees part of a hand, both may have missed the rest.
+        disputed |= labelled
     return replace(example, allowed=np.where(disputed, np.uint8(labels.ANYTHING), example.allowed))
 
 

@@ -28,6 +28,8 @@ Report = Callable[[int, int | None], None]
 BATCH_SIZE = 24
 CHECKPOINT_EVERY_S = 60
 WARM_UP_SHARE, COOL_DOWN_SHARE = 0.02, 0.7
+HARD_FROM_SHARE = 0.55
+"""The hardest cases come once the plain ones have been learnt."""
 FACE_WEIGHT, FRAME_WEIGHT = 1.5, 1.5
 """Extra weight on face against the rest, which swaps depend on, and on thin frames."""
 
@@ -63,7 +65,7 @@ def train(
         while done < schedule.steps:
             share = (done + 1) / (schedule.steps + 1)
             rate = min(share / WARM_UP_SHARE, 1, (1 - share) / COOL_DOWN_SHARE)
-            batch = augmenter.batch(schedule.batch_size)
+            batch = augmenter.batch(schedule.batch_size, hard=share > HARD_FROM_SHARE)
             losses.append(_step(network, optimisers, batch, rate, dtype))
             done += 1
             if done == schedule.steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:

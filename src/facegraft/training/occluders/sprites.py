@@ -49,6 +49,15 @@ def tint_toward(sprite: Pixels, colour: Floats, strength: float) -> Floats:
     return np.asarray(((colour + 1) / (mean + 1)) ** strength, np.float32)
 
 
+def camouflage(rng: Generator, layer: Pixels, colour: Floats) -> Pixels:
+    """The RGBA layer faded toward `colour` and smeared, like a moving hand in a small video."""
+    fade = rng.uniform(0.1, 0.7)
+    mixing = np.column_stack([np.diag([1 - fade] * 3 + [1]), np.append(fade * colour, 0)])
+    faded = cv2.cvtColor(cv2.transform(layer, mixing), cv2.COLOR_RGBA2mRGBA)
+    smeared = cv2.blur(faded, (2 * rng.integers(0, 4, 2) + 1).tolist())
+    return cv2.cvtColor(smeared, cv2.COLOR_mRGBA2RGBA)
+
+
 def cast_shadow(rng: Generator, pixels: Pixels, alpha: Pixels) -> None:
     """Darken `pixels`, in place, under a shifted and blurred copy of `alpha`."""
     reach = int(rng.integers(2, 14))
