@@ -23,6 +23,7 @@ def read(tmp_path, text):
         "1. left eye outer x=10.5 y=20\n2. nose tip x: 30px, y: 41 px",
         "Name,X,Y\nLEFT EYE OUTER,X=10.5,Y=20\nNOSE TIP,30,41",
         'left eye outer,"10,5","20"\nnose tip,3e1,41.0',
+        "name,x,y,note\nleft eye outer,10.5,20,checked\nnose tip,30,41,",
         "y,x,name\n20,10.5,left eye outer\n41,30,nose tip",
         "name,y,x\nleft eye outer,20,10.5\nnose tip,41,30",
         '{"left eye, outer corner": [10.5, 20], "nose_tip": {"x": 30, "y": 41}}',
@@ -41,6 +42,7 @@ def test_points_are_read_however_they_were_typed(tmp_path, text):
         ("left eye, 3, 4", "no point is called 'left eye'"),
         ("nose, 1, 2\nchin, 3", "line 2"),
         ("nose, 1, 2\nchin,,", "line 2"),
+        ("nose,n/a,2\nchin,3,4", "line 1"),
         ("nose,1,5,2", "line 1"),
         ("nose,1,5,2,5", "line 1"),
         ("1, 2\n3, 4", "line 1"),
@@ -49,7 +51,7 @@ def test_points_are_read_however_they_were_typed(tmp_path, text):
         ("nose, 1, 2".encode("utf-16"), "not UTF-8"),
         ("#" * 70_000, "too large"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_is_unclear_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"points\.txt: .*{message}"):

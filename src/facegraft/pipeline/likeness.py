@@ -11,6 +11,7 @@ import numpy as np
 from facegraft.arrays import Floats
 from facegraft.fitting.landmark_solver import landmarks_of
 from facegraft.model.face import Identity
+from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import INNER_LIPS, LEFT_EYE, RIGHT_EYE
 from facegraft.model.mask import Mask
 from facegraft.model.morphable import MorphableModel
@@ -25,6 +26,11 @@ SHAPE_GAIN = 1.2
 DOUBT = 0.8
 SHUT_MM = 3.0
 CLOSING_REACH_MM = 22.0
+# From the side, the landmarks make a face too flat: averaged front views get too wide a nose and
+# mouth. For the nose's wing, the mouth's corner and the eye's: how far around the landmark, across
+# and down, the surface really lies how much deeper, in mm. It holds in full from the second turn.
+DEPTH_BIAS_MM = {358: (9, 14, 4.0), 291: (9, 9, 2.0), 263: (8, 10, -2.0)}
+BIAS_TURN_DEG = (20, 45)
 
 
 def likeness(analysis: Analysis) -> Identity:
@@ -38,7 +44,8 @@ def likeness(analysis: Analysis) -> Identity:
     # Half of the far side stays, however far the head is turned: no face is symmetric.
     halfway_deg = float(np.mean(MIRROR_TURN_DEG))
     yaw_deg = min(max(texture.yaw_deg, -halfway_deg), halfway_deg)
-    texture = replace(texture, yaw_deg=yaw_deg)
+    coords_px = texture.coords_px + _bias_px(geometry)
+    texture = replace(texture, coords_px=coords_px, yaw_deg=yaw_deg)
     shape = identity.shape * np.float32(SHAPE_GAIN)
     residual_mm = geometry.residual_mm
     if residual_mm is not None:
@@ -50,6 +57,19 @@ def eyes_are_shut(analysis: Analysis) -> bool:
     upper, lower = analysis.landmarks.points_px[np.stack([LEFT_EYE, RIGHT_EYE], 1)[..., 4], :2]
     opening_px = np.linalg.norm(lower - upper, axis=1).max()
     return bool(opening_px < SHUT_MM * analysis.geometry.pose.px_per_mm)
+
+
+def _bias_px(geometry: Geometry) -> Floats:
+    """(vertices, 2): from where the fit puts each vertex in the photo to where it usually is."""
+    model, deeper_mm = geometry.model, geometry.vertices_mm.copy()
+    share = np.interp(abs(geometry.pose.yaw_deg), BIAS_TURN_DEG, (0, 1))
+    for landmark, (across_mm, down_mm, bias_mm) in DEPTH_BIAS_MM.items():
+        x, y, _ = model.mean_landmarks_mm[landmark]
+        apart = np.hypot(
+            (abs(model.mean_mm[:, 0]) - x) / across_mm, (model.mean_mm[:, 1] - y) / down_mm
+        )
+        deeper_mm[:, 2] += share * bias_mm * np.exp(-0.5 * apart**2)
+    return np.asarray((geometry.pose.project(deeper_mm) - geometry.vertices_px)[:, :2])
 
 
 def _closing(model: MorphableModel, landmarks_mm: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ Points = dict[str, tuple[float, float]]
 MAX_BYTES = 2**16
 # Words that a name may have or lack, so "left eye, outer corner" is also "eye_outer_left".
 _OPTIONAL_WORDS = {"of", "the", "corner", "bottom", "outer", "tip"}
+_FEATURES = {"eye", "nose", "mouth", "chin"}
 _DIGITS = re.compile(r"[-+]?\.?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?")
 _UNITS = re.compile(r"\b(?:x|y|px)\b|(?<=\d)px", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^\s*\d+[\W_]+(?=[^\W\d]\D+\d)")
@@ -36,7 +38,7 @@ def read_points(path: PathLike) -> Points:
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: is too large for a few points; check that it is the file")
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = unicodedata.normalize("NFKC", Path(path).read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
@@ -72,11 +74,12 @@ def _typed_points(text: str, path: PathLike) -> Iterator[tuple[str, tuple[float,
             y_first = axes[1] == "y"
         line = _LIST_NUMBER.sub("", _UNITS.sub(" ", line))
         numbers = _DIGITS.findall(line)
-        label = re.sub(r"^[\W_]+|[\W_]+$", "", _DIGITS.sub(" ", line))
+        texts = (re.sub(r"^[\W_]+|[\W_]+$", "", text) for text in _DIGITS.split(line))
+        label = next(filter(None, texts), "")
         if label and (place := _two_numbers(numbers)):
             in_title = False
             yield label, place[::-1] if y_first else place
-        elif _name_of(label) or (numbers and not (label and in_title)):
+        elif _words(label) & _FEATURES or (numbers and not (label and in_title)):
             raise InputError(
                 f"{path}: line {number} is not a name, x and y; write it as: nose tip, 120.5, 98"
             )
