@@ -21,6 +21,8 @@ class Method:
     """Bend the fitted mesh to meet the landmarks exactly."""
     synthesis: bool = False
     """Refine the fit by analysis by synthesis."""
+    refine_turned: bool = True
+    """Give a head that is turned far one step of that, since its landmarks are loose."""
     light: Literal["none", "phong", "field"] = "field"
     """How light is taken out of the source and put on the new face."""
     complete: bool = True
@@ -46,6 +48,7 @@ NIRKIN = Method(
     name="nirkin",
     shape="target",
     pin=False,
+    refine_turned=False,
     light="none",
     complete=False,
     patches=False,

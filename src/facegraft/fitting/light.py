@@ -21,7 +21,7 @@ PROBE_CROP_PX = 64
 PROBE_CROP_MM = 270.0
 # Ridge penalties, in log level. Light takes the broad part of the fit: a smaller LUMA_RIDGE follows
 # the target's light more closely, and carries more of its features along. Pigment takes the rest.
-LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 1.1, 1.0, 0.15
+LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 1.5, 1.0, 0.15
 # Light tends to come from near the camera, so skin darkens as it turns away: by this much in log
 # level at the rim, give or take this much.
 RIM_DARKENING, RIM_SPREAD = 0.3, 0.25
@@ -52,8 +52,8 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     count = len(appearance.light_basis)
     log_pigment = close[count:-1] @ appearance.pigment_basis
     log_pigment += (close - luma)[:count] @ appearance.light_basis
-    # The forehead has no features, so all that varies there is light, or the shadow of hair.
-    on_forehead = log_pigment * geometry.model.region("fringe") ** 2
+    # The upper forehead has no features, so all that varies there is light, or the shadow of hair.
+    on_forehead = log_pigment * geometry.model.region("upper forehead")
     broad = luma[:, None] + hue
     log_shading = appearance.light_basis.T @ broad[:count] + on_forehead[:, None]
     log_shading += np.outer(turned, RIM_DARKENING + RIM_SPREAD * broad[-1])

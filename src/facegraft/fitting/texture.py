@@ -21,9 +21,9 @@ AHEAD = np.array([0.47, 0.53], np.float32)
 # The width of surface that a flat map's side stands for, at the middle of the face.
 MAP_SIDE_MM = 200.0
 # An occluder's rim and contact shadow reach this far past its mask.
-CLEARANCE_MM = 2.5
+CLEARANCE_MM = 2.0
 # A fringe or a brim shades this much of the forehead below it.
-SHADOW_MM = 9.0
+SHADOW_MM = 7.0
 
 
 def extract_texture(
@@ -77,7 +77,7 @@ def sure_part(mask: Mask, px_per_mm: float) -> Mask:
     side = 2 * max(round(CLEARANCE_MM * px_per_mm * cells_per_px / 2), 1) + 1
     shrunk = cv2.erode(mask.values, np.ones((side, side), np.uint8))
     soft = cv2.blur(shrunk, (side, side))
-    return Mask(np.clip(soft * 2 - 0.8, 0, 1), mask.from_picture)
+    return Mask(np.clip(soft * 2 - 0.6, 0, 1), mask.from_picture)
 
 
 def measure_gaze(landmarks: Landmarks) -> Floats:

@@ -32,6 +32,9 @@ from facegraft.pipeline.masking import hairless, with_ears_and_neck, without, wi
 Face = TypeVar("Face")
 
 FACE_PARTS = (Part.FACE, Part.LENS)
+# A step of synthesis takes longer than a whole swap, so only heads turned this far get one.
+TURNED_DEG = 27
+ONE_STEP = ((2.0, 1),)
 LEAST_SEEN_SHARE = 0.4
 
 
@@ -138,7 +141,7 @@ def analyze(
     picture, method = load_picture(picture), as_method(method)
     drawn = None if mask is None else load_mask(mask, shape=picture.pixels.shape[:2])
     landmarks = face if isinstance(face, Landmarks) else locate(picture, face)
-    synthesise = method.synthesis and geometry is None
+    fitted_here = geometry is None
     geometry = geometry or fit_geometry(landmarks, method=method, model=model)
     if segmentation is None and method.segment and drawn is None:
         segmentation = _segmented(picture, landmarks)
@@ -152,7 +155,8 @@ def analyze(
     analysis = Analysis(
         picture, landmarks, geometry, segmentation, method, own_mask, light, hair, covered
     )
-    return _synthesised(analysis) if synthesise else analysis
+    turned = method.refine_turned and abs(geometry.pose.yaw_deg) > TURNED_DEG
+    return _synthesised(analysis) if fitted_here and (method.synthesis or turned) else analysis
 
 
 def _segmented(picture: Picture, landmarks: Landmarks) -> Segmentation | None:
@@ -169,9 +173,10 @@ def _synthesised(start: Analysis) -> Analysis:
     from facegraft.fitting.synthesis.solver import fit_by_synthesis
 
     # Without its hair, the segmentation no longer tells an occluded edge from a contour.
-    outline = None if start.hair else start.segmentation
+    outline = None if start.hair or not start.method.synthesis else start.segmentation
+    stages = None if start.method.synthesis else ONE_STEP
     geometry = fit_by_synthesis(
-        start.picture, start.landmarks, start.geometry, start._confidence, outline
+        start.picture, start.landmarks, start.geometry, start._confidence, outline, stages=stages
     ).geometry
     return replace(
         start, geometry=pin_openings(geometry, start.landmarks) if start.method.pin else geometry

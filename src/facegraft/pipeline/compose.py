@@ -24,9 +24,9 @@ from facegraft.pipeline.relighting import new_tone
 from facegraft.rendering.painting import paint
 from facegraft.rendering.rasteriser import rasterise
 
-FEATHER_MM = 2.5
+FEATHER_MM = 1.7
 # The new face fades out over this much before hair or a hand, which keeps their contact shadow.
-CONTACT_MM = 2.0
+CONTACT_MM = 1.5
 SEAM_CELL_MM = 5.0
 # A relit face is nearly right already, so the correction from its edge need not reach far.
 SEAM_REACH_MM = 7.0
