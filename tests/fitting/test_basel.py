@@ -86,9 +86,12 @@ def test_their_expression_parts_the_lips_and_goes_either_way(path):
 def test_their_colours_become_the_texture_model(path):
     model = load_basel_model(path)
     side = len(mean_albedo(model))
-    u, v = (model.at_landmarks(model.uv)[50] * side).astype(int)
-    _, green, blue = mean_albedo(model)[v, u].astype(int)
-    assert abs(green - blue) <= 3 < np.ptp(default_appearance().albedo[v, u, 1:])
+    u, v = (model.at_landmarks(model.uv)[[50, 105]] * side).astype(int).T
+    # Their mean is of one colour, so the brow that ours has is gone.
+    theirs, ours = (
+        np.ptp(each[v, u, 1]) for each in (mean_albedo(model), default_appearance().albedo)
+    )
+    assert theirs < ours / 3
     sideways = texture_basis(model)[0]
     assert sideways[64, 32].mean() < -0.02 < 0.02 < sideways[64, 96].mean()
 

@@ -16,7 +16,7 @@ from facegraft.errors import ModelError
 from facegraft.fitting.basel_file import Basel, read_basel
 from facegraft.fitting.landmark_solver import EXPRESSION_SPREAD
 from facegraft.fitting.registration import Sites, nearest_sites
-from facegraft.model.appearance import LUMA, PEDESTAL, albedo_basis, default_appearance
+from facegraft.model.appearance import PEDESTAL, albedo_basis, default_appearance
 from facegraft.model.morphable import MorphableModel, default_model
 from facegraft.rendering.rasteriser import rasterise
 from facegraft.rendering.surface import smooth_over_mesh
@@ -162,10 +162,10 @@ def _colours(
     basis = sites.read(basel.colour_basis.transpose(1, 0, 2)).transpose(1, 0, 2)
     basis = basis.reshape(-1, side, side, 3) * 255 / colours
 
-    # Light is measured against our mean's plain skin, so theirs is brought to that level. It is
+    # Light is measured against our mean's plain skin, so theirs is brought to that colour. It is
     # applied as a gain, which keeps our mean's finer detail of eyes and lips.
     fine = appearance.albedo + np.float32(PEDESTAL)
     gain = np.log(colours / cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA))
-    gain = theirs * (gain - np.median(gain[theirs[..., 0] > 0.5] @ LUMA))
+    gain = theirs * (gain - np.median(gain[theirs[..., 0] > 0.5], axis=0))
     albedo = fine * np.exp(cv2.resize(gain.astype(np.float32), fine.shape[:2])) - PEDESTAL
     return np.rint(albedo).clip(0, 255).astype(np.uint8), basis.astype(np.float32)

@@ -23,6 +23,8 @@ class Sites:
 
 def nearest_sites(points: Floats, vertices: Floats, triangles: Indices) -> Sites:
     """The nearest place on the mesh to each of the (n, 3) points."""
+    # In order of height, so that a search can keep to a band.
+    triangles = triangles[np.argsort(vertices[triangles, 1].mean(axis=1, dtype=np.float64))]
     corners = vertices[triangles].astype(np.float64)
     centres = corners.mean(axis=1)
     radii = np.linalg.norm(corners - centres[:, None], axis=2).max(axis=1)
@@ -35,12 +37,14 @@ def _nearest(
     points: Floats, corners: Floats, centres: Floats, radii: Floats
 ) -> tuple[Indices, Floats]:
     nearest, weights = np.zeros(len(points), np.intp), np.empty((len(points), 3))
-    winner = 0
+    winner, heights, widest = 0, centres[:, 1].copy(), radii.max()
     for row in range(len(points)):
         point = points[row]
         # Neighbours in the list are mostly neighbours in space, which rules out most triangles.
         best, of_b, of_c = _onto_triangle(point, corners[winner])
-        for index in range(len(corners)):
+        for index in range(np.searchsorted(heights, point[1] - best - widest), len(corners)):
+            if heights[index] > point[1] + best + widest:
+                break
             apart = (point[0] - centres[index, 0]) ** 2 + (point[1] - centres[index, 1]) ** 2
             if apart + (point[2] - centres[index, 2]) ** 2 < (best + radii[index]) ** 2:
                 distance, b, c = _onto_triangle(point, corners[index])
