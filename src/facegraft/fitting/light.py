@@ -4,7 +4,7 @@ The logarithm of colour, read at a few hundred vertices, is a sum of two learnt 
 between photos of one person, and what differs between people. One ridge regression finds both.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -15,13 +15,16 @@ from facegraft.model.appearance import LUMA, PEDESTAL, default_appearance
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask, sample
+from facegraft.model.morphable import MorphableModel
 from facegraft.perception.crops import Square, crop
 
 PROBE_CROP_PX = 64
 PROBE_CROP_MM = 270.0
 # Ridge penalties, in log level. Light takes the broad part of the fit: a smaller LUMA_RIDGE follows
 # the target's light more closely, and carries more of its features along. Pigment takes the rest.
-LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 1.5, 1.0, 0.15
+LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 1.5, 0.5, 0.15
+# Coarse pigment stays within this, in log level, unless it is a beard. More is a shadow or a sheen.
+PIGMENT_REACH, BEARD_REACH, BEARD_FROM_MM = 0.2, 0.8, (25, 50)
 # Light tends to come from near the camera, so skin darkens as it turns away: by this much in log
 # level at the rim, give or take this much.
 RIM_DARKENING, RIM_SPREAD = 0.3, 0.25
@@ -52,10 +55,9 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     count = len(appearance.light_basis)
     log_pigment = close[count:-1] @ appearance.pigment_basis
     log_pigment += (close - luma)[:count] @ appearance.light_basis
-    # The upper forehead has no features, so all that varies there is light, or the shadow of hair.
-    on_forehead = log_pigment * geometry.model.region("upper forehead")
+    shadows = log_pigment - _believable(log_pigment, geometry.model)
     broad = luma[:, None] + hue
-    log_shading = appearance.light_basis.T @ broad[:count] + on_forehead[:, None]
+    log_shading = appearance.light_basis.T @ broad[:count] + shadows[:, None]
     log_shading += np.outer(turned, RIM_DARKENING + RIM_SPREAD * broad[-1])
     shading = np.exp(log_shading, out=log_shading) * (appearance.skin + np.float32(PEDESTAL))
 
@@ -66,7 +68,7 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     relief = logs @ LUMA - luma[:BROAD_COUNT] @ basis[:BROAD_COUNT]
     return Light(
         shading=np.clip(shading - np.float32(PEDESTAL), 0, 255),
-        pigment=np.exp(log_pigment - on_forehead + appearance.usual_pigment),
+        pigment=np.exp(log_pigment - shadows + appearance.usual_pigment),
         complexion=np.exp(COMPLEXION_SHARE * darkness * MELANIN),
         colourfulness=colourfulness,
         hue_spread=hue_spread,
@@ -103,6 +105,18 @@ def _probe_basis() -> Floats:
     appearance = default_appearance()
     basis = np.concatenate([appearance.light_basis, appearance.pigment_basis])
     return np.ascontiguousarray(basis[:, appearance.probes])
+
+
+def _believable(log_pigment: Floats, model: MorphableModel) -> Floats:
+    """The part that can be the person's own. The upper forehead has no features, and so none."""
+    reach = np.where(log_pigment < 0, _darkening_reach(model), np.float32(PIGMENT_REACH))
+    return np.asarray(reach * np.tanh(log_pigment / reach) * (1 - model.region("upper forehead")))
+
+
+@lru_cache(maxsize=4)
+def _darkening_reach(model: MorphableModel) -> Floats:
+    reach = np.interp(model.mean_mm[:, 1], BEARD_FROM_MM, (PIGMENT_REACH, BEARD_REACH))
+    return np.asarray(reach, np.float32)
 
 
 def _hues(logs: Floats, weights: Floats) -> tuple[float, float]:

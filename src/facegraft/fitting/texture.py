@@ -8,7 +8,7 @@ from facegraft.fitting.light import even_light
 from facegraft.fitting.view import facing, in_frame
 from facegraft.media.colour import to_uint8
 from facegraft.media.picture import Picture
-from facegraft.model.appearance import mean_albedo
+from facegraft.model.appearance import PEDESTAL, default_appearance, mean_albedo
 from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import LEFT_EYE, LEFT_IRIS, RIGHT_EYE, RIGHT_IRIS, Landmarks
@@ -24,6 +24,8 @@ MAP_SIDE_MM = 200.0
 CLEARANCE_MM = 2.0
 # A fringe or a brim shades this much of the forehead below it.
 SHADOW_MM = 7.0
+# Skin with this share of the face's mean light is only noise; at twice as much it is sound.
+DEEP_SHADOW = 0.22
 
 
 def extract_texture(
@@ -37,7 +39,7 @@ def extract_texture(
         coords_px=vertices_px - np.array(box[:2], np.float32),
         px_per_mm=geometry.pose.px_per_mm,
         facing=facing(geometry)
-        * _out_of_shadow(geometry, confidence)
+        * _out_of_shadow(geometry, light, confidence)
         * in_frame(picture.pixels, vertices_px),
         confidence=confidence.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]])),
         light=light,
@@ -47,14 +49,16 @@ def extract_texture(
     )
 
 
-def _out_of_shadow(geometry: Geometry, confidence: Mask) -> Floats:
+def _out_of_shadow(geometry: Geometry, light: Light, confidence: Mask) -> Floats:
     pose, fringe = geometry.pose, geometry.model.region("fringe")
     forehead = np.flatnonzero(fringe)
     up_px = -pose.rotation[:2, 1] * SHADOW_MM * pose.px_per_mm
-    lit = np.ones_like(fringe)
+    level = light.shading[:, 1] + np.float32(PEDESTAL)
+    share = level * (1 / float(level[default_appearance().probes].mean()))
+    lit = np.clip(share / np.float32(DEEP_SHADOW) - 1, 0, 1)
     above = confidence.at(geometry.vertices_px[forehead, :2] + up_px)
-    lit[forehead] -= fringe[forehead] * (1 - above)
-    return lit
+    lit[forehead] *= 1 - fringe[forehead] * (1 - above)
+    return np.asarray(lit)
 
 
 def flat_texture(model: MorphableModel, albedo: Floats | None = None) -> Texture:

@@ -55,7 +55,7 @@ def choose_coats(
     shown = np.maximum(facing(new), 0.15)
     chroma = _chroma(texture.light, scene.light)
     old_tone = eye_tones(model, texture.light.tone, tone)
-    contrast = _contrast(texture, scene) if method.match_detail else 1.0
+    contrast = _contrast(texture.light, scene.light) if method.match_detail else 1.0
     plain = Coat(
         texture.pixels,
         texture.confidence,
@@ -64,6 +64,7 @@ def choose_coats(
         old_tone,
         chroma,
         contrast,
+        scene.light.colourfulness - chroma,
     )
     own = _aimed(plain, model, texture.gaze, expression, shown)
     twin = _aimed(_mirrored(plain, model), model, 1 - texture.gaze[::-1], expression, shown)
@@ -95,10 +96,20 @@ def _aimed(
     return replace(coat, coords_px=coords_px, weight=weight)
 
 
-def _contrast(texture: Texture, scene: Scene) -> float:
-    """Halfway to the scene's, since part of a face's contrast is its own."""
+def _contrast(was: Light, now: Light) -> float:
+    """Halfway to the scene's, since part of a face's contrast is its own.
+
+    Dark skin owes much of its contrast to sheen, which on paler skin would show as blotches.
+    """
     low, high = CONTRAST_RANGE
-    return float(min(max((scene.light.contrast / texture.light.contrast) ** 0.5, low), high))
+    matched = min(max((now.contrast / was.contrast) ** 0.5, low), high)
+    return float(matched * _dimness(was, now) ** 0.15)
+
+
+def _dimness(was: Light, now: Light) -> float:
+    """The source's level over the scene's, up to 1."""
+    before, after = (float(light.shading[::16].mean(axis=0) @ LUMA) + 20 for light in (was, now))
+    return min(before / after, 1)
 
 
 def _near_half(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float) -> Floats | float:
@@ -113,9 +124,8 @@ def _near_half(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float)
 
 def _chroma(was: Light, now: Light) -> float:
     """Less of a dim or blotchy source's hue is kept, since relighting would raise its noise too."""
-    before, after = (float(light.shading[::16].mean(axis=0) @ LUMA) + 20 for light in (was, now))
-    even = HUE_TOLERANCE * now.hue_spread / (was.hue_spread + 1e-6)
-    return float(min(was.colourfulness, now.colourfulness) * min((before / after) ** 0.7, even, 1))
+    even = min(HUE_TOLERANCE * now.hue_spread / (was.hue_spread + 1e-6), 1)
+    return min(was.colourfulness, now.colourfulness) * _dimness(was, now) * even**0.75
 
 
 def _patches(

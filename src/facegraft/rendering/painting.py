@@ -35,6 +35,8 @@ class Coat:
     """How much of the texture's own variation in hue is kept."""
     contrast: float = 1.0
     """The factor on its variation in luma about `tone`."""
+    warmth: float = 0.0
+    """How much its darker parts redden, as skin does in shade, in place of the hue not kept."""
 
 
 def paint(
@@ -48,7 +50,7 @@ def paint(
     count = len(tone)
     attributes = np.empty((len(coats), count, 8), np.float32)
     drawn = np.empty((len(coats), len(fragments.triangles)), np.bool_)
-    settings = np.empty((len(coats), 8), np.float32)
+    settings = np.empty((len(coats), 9), np.float32)
     for index, coat in enumerate(coats):
         _pack(
             np.ascontiguousarray(coat.coords_px, np.float32),
@@ -59,7 +61,12 @@ def paint(
             attributes[index],
             drawn[index],
         )
-        settings[index] = *coat.confidence.from_picture.flat, coat.chroma, coat.contrast
+        settings[index] = (
+            *coat.confidence.from_picture.flat,
+            coat.chroma,
+            coat.contrast,
+            coat.warmth,
+        )
     size = fragments.triangle.shape
     colours, alpha = np.zeros((*size, 3), dtype), np.zeros(size, np.uint8)
     _paint(
@@ -210,7 +217,7 @@ def _lay_coat(
 ) -> None:
     one, pedestal = np.float32(1), np.float32(PEDESTAL)
     a, b, c, d, e, f = settings[0], settings[1], settings[2], settings[3], settings[4], settings[5]
-    chroma, contrast = settings[6], settings[7]
+    look = settings[6], settings[7], settings[8]
     for run in range(count):
         if not (runs[run, OPEN] and drawn[runs[run, TRIANGLE]]):
             continue
@@ -232,8 +239,7 @@ def _lay_coat(
                     (green + pedestal) * per_green,
                     (blue + pedestal) * per_blue,
                     slope,
-                    chroma,
-                    contrast,
+                    look,
                 )
                 row[x, 0] += share * red
                 row[x, 1] += share * green
@@ -248,19 +254,22 @@ def _lay_coat(
 
 @inlined
 def _relit(
-    red: float, green: float, blue: float, slope: float, chroma: float, contrast: float
+    red: float, green: float, blue: float, slope: float, look: tuple[float, float, float]
 ) -> tuple[float, float, float]:
     """From shares of the old tone to shares of the new one.
 
     What is brighter than the tone is mostly a highlight, which a paler skin must not multiply.
     Below the tone the curve bends, so that more contrast never passes black.
     """
-    one = np.float32(1)
+    one, (chroma, contrast, warmth) = np.float32(1), look
     luma = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
     diffuse = min(luma, one)
     excess = luma - diffuse
     shade = one / (contrast - (contrast - one) * diffuse)
     level = shade * diffuse + min(contrast, one) * slope * excess
     chroma *= shade * (one + (min(slope, one) - one) * min(np.float32(4) * excess, one))
+    warmth *= (shade * diffuse) ** 2 * (one - shade * diffuse)  # Brows and lashes stay neutral.
     level -= chroma * luma
-    return level + chroma * red, level + chroma * green, level + chroma * blue
+    red = level + chroma * red + np.float32(0.5) * warmth
+    green = level + chroma * green - np.float32(0.17) * warmth
+    return red, green, level + chroma * blue - np.float32(0.45) * warmth
