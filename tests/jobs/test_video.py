@@ -14,7 +14,7 @@ from facegraft.media.video import parts
 from facegraft.media.video.frame import planes_of
 from facegraft.media.video.writing import is_labelled_video
 from facegraft.tracking import following
-from tests.actors import ASTRONAUT, HOPPER, change_at, stage
+from tests.actors import ASTRONAUT, HOPPER, change_at, stage, with_hand
 from tests.clips import decoded, rgb_frames, stream_types, write_clip
 
 SWAPPED = 6
@@ -116,6 +116,15 @@ def test_a_noisy_still_scene_flickers_no_more_for_the_swap(tmp_path):
         for path in (target, output)
     )
     assert np.abs(np.diff(new, 2, axis=0)).mean() < 1.15 * np.abs(np.diff(old, 2, axis=0)).mean()
+
+
+def test_a_swap_goes_on_after_a_hand_has_hidden_the_face(tmp_path):
+    clear = stage((ASTRONAUT, 160))
+    frames = [clear] * 4 + [with_hand(clear, 160)] * 3 + [clear] * 4
+    target, output = write_clip(tmp_path / "a.mp4", frames), tmp_path / "b.mp4"
+    swap_file(PHOTOS[HOPPER], target, output)
+    changed = swapped(target, output, [160])
+    assert changed[:4] + changed[7:] == [[True]] * 8
 
 
 def test_a_track_has_one_shape(walk, tmp_path):
