@@ -17,7 +17,7 @@ from facegraft.model.landmarks import Landmarks
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.backdrop import Backdrop, insert, prepare_backdrop
 from facegraft.pipeline.baking import neutral
-from facegraft.pipeline.likeness import eyes_are_shut, likeness
+from facegraft.pipeline.likeness import eyes_are_shut, likeness, with_lips_closed
 
 if TYPE_CHECKING:
     from facegraft.media.credentials import Signer
@@ -45,6 +45,7 @@ def frontalize(
     donor = as_donor(photo, method, face=face)
     host = portrait.analysis
     identity = likeness(donor) if isinstance(donor, Analysis) else identity_for(donor, host)
+    identity = with_lips_closed(identity, host.geometry.model)
     # The portrait is smooth and already has this complexion, so the face need not adapt to it.
     method = replace(method, blend="alpha", match_detail=False, shape="source")
     rest = neutral(host.geometry.model, identity.shape)

@@ -47,10 +47,14 @@ def likeness(analysis: Analysis) -> Identity:
     coords_px = texture.coords_px + _bias_px(geometry)
     texture = replace(texture, coords_px=coords_px, yaw_deg=yaw_deg)
     shape = identity.shape * np.float32(SHAPE_GAIN)
-    residual_mm = geometry.residual_mm
-    if residual_mm is not None:
-        residual_mm = residual_mm + _closing(model, landmarks_of(model, shape) + residual_mm)
-    return replace(identity, shape=shape, texture=texture, residual_mm=residual_mm)
+    return replace(identity, shape=shape, texture=texture, residual_mm=geometry.residual_mm)
+
+
+def with_lips_closed(identity: Identity, model: MorphableModel) -> Identity:
+    """A shape that was fitted to a smile keeps some of its gap."""
+    residual_mm = 0 if identity.residual_mm is None else identity.residual_mm
+    closing_mm = _closing(model, landmarks_of(model, identity.shape) + residual_mm)
+    return replace(identity, residual_mm=residual_mm + closing_mm)
 
 
 def eyes_are_shut(analysis: Analysis) -> bool:
