@@ -1,5 +1,8 @@
 """Errors that users can act on. Each message is one line: the file, the cause, what to do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FacegraftError(Exception):
     """Something that the user can put right."""
@@ -30,3 +33,12 @@ class MissingExtraError(FacegraftError):
     def __str__(self) -> str:
         feature, extra = self.args
         return f'{feature} needs the "{extra}" extra: pip install ".[{extra}]" in the checkout'
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Put the file's name before an `InputError` from code that sees only its contents."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None

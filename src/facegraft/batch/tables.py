@@ -34,9 +34,7 @@ class Row:
     cells: dict[str, str]
 
 
-def read_table(
-    path: PathLike, columns: Columns, *, required: int, needs_header: bool = False
-) -> Iterator[Row]:
+def read_table(path: PathLike, columns: Columns, *, required: int) -> Iterator[Row]:
     """The rows that are not empty.
 
     A header must name the first `required` of `columns`, in any order and letter case; its other
@@ -48,8 +46,6 @@ def read_table(
             head = list(islice(file, HEAD_LINES))
             separator = max(SEPARATORS, key=lambda each: _evidence(head, each, columns))
             header_line, places = _find_header(path, _split(head, separator), columns, required)
-            if needs_header and not header_line:
-                raise InputError(f"{path}: has no header; start it with {','.join(columns)}")
             for line, cells in _split(chain(head, file), separator):
                 if line > header_line:
                     named = {name: cells[at] for name, at in places.items() if at < len(cells)}

@@ -8,7 +8,7 @@ import typer
 
 from facegraft.cli import options
 from facegraft.cli.progress import stage_bars
-from facegraft.errors import InputError, NoFaceError
+from facegraft.errors import NoFaceError, naming
 from facegraft.media.files import is_video
 
 
@@ -43,10 +43,8 @@ def _in_photo(photo: Path, output: Path | None, force: bool) -> list[dict[str, i
     from facegraft.reports.face_numbers import draw_numbers, face_box
 
     picture = load_picture(photo)
-    try:
+    with naming(photo):
         faces = find_faces(picture.pixels)
-    except InputError as error:
-        raise InputError(f"{photo}: {error}") from error
     if not faces:
         raise NoFaceError(f"{photo}: no face was found; try a photo with a larger, clearer face")
     if output:

@@ -5,6 +5,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.model.appearance import LUMA
+from facegraft.model.mask import ramp
 
 # Strands are looked for this far from the edge of the segmenter's hair.
 STRAND_REACH_MM = 6.0
@@ -38,8 +39,3 @@ def luminance_key(
     near_both = np.minimum(around(hair, STRAND_REACH_MM), around(skin, STRAND_REACH_MM))
     trust = ramp(gap / (skin_level + 0.02), *KEY_CONTRAST) * ramp(near_both, 0.01, 0.12) * keyable
     return np.maximum(opacity, ramp(around(hair, STRAND_REACH_MM), 0.6, 0.85)), trust
-
-
-def ramp(values: Floats, zero: float, one: float) -> Floats:
-    """0 at `zero` and 1 at `one`, and level beyond them."""
-    return np.asarray(np.clip((values - zero) / (one - zero), 0, 1), np.float32)

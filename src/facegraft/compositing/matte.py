@@ -13,9 +13,8 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.kernels import kernel
+from facegraft.model.mask import Box
 from facegraft.model.segmentation import Part, Segmentation
-
-Box = tuple[int, int, int, int]
 
 CELLS_ACROSS_CROP = 96
 """The grid on which the filter is fitted. Its windows are three cells wide."""

@@ -18,6 +18,7 @@ from facegraft.model.landmarks import (
     RIGHT_EYE,
     Landmarks,
 )
+from facegraft.model.mask import hull
 
 LIGHT_BLUR_PX = 8
 WIDEST_FACE_PX = 160
@@ -49,7 +50,7 @@ def light_error(target: Pixels, result: Pixels, landmarks: Landmarks) -> float:
             for crop in (before, after)
         )
     change = cv2.GaussianBlur(_lab(after)[..., 0] - _lab(before)[..., 0], (0, 0), LIGHT_BLUR_PX)
-    inside = _hull((points - corner) / reduction, change)
+    inside = hull((points - corner) / reduction, change.shape) > 0
     return float(np.abs(change[inside]).mean()) if inside.any() else math.nan
 
 
@@ -60,7 +61,7 @@ def skin_tone_deg(pixels: Pixels, landmarks: Landmarks) -> float:
     crop = pixels[box]
     if not crop.size:
         return math.nan
-    skin = crop[_hull(cheeks[0] - corner, crop) | _hull(cheeks[1] - corner, crop)]
+    skin = crop[sum(hull(cheek - corner, crop.shape) for cheek in cheeks) > 0]
     if not skin.size:
         return math.nan
     lightness, a, b = np.median(_lab(skin[None])[0], axis=0)
@@ -124,9 +125,3 @@ def _box_around(
     start = np.clip(np.floor(points_px.min(axis=0) - margin_px), 0, size).astype(int)
     stop = np.clip(np.ceil(points_px.max(axis=0) + margin_px) + 1, 0, size).astype(int)
     return (slice(start[1], stop[1]), slice(start[0], stop[0])), start
-
-
-def _hull(points_px: Floats, like: Floats) -> Floats:
-    mask = np.zeros(like.shape[:2], np.uint8)
-    cv2.fillConvexPoly(mask, cv2.convexHull(np.rint(points_px).astype(np.int32)), (1,))
-    return mask > 0

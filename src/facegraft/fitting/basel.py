@@ -18,7 +18,7 @@ from facegraft.fitting.landmark_solver import EXPRESSION_SPREAD
 from facegraft.fitting.registration import Sites, nearest_sites
 from facegraft.model.appearance import PEDESTAL, albedo_basis, default_appearance
 from facegraft.model.morphable import MorphableModel, default_model
-from facegraft.rendering.rasteriser import rasterise
+from facegraft.rendering.drawing import flat_layout
 from facegraft.rendering.surface import smooth_over_mesh
 
 # Their left is the person's, and so the picture's right.
@@ -152,7 +152,7 @@ def _colours(
 ) -> tuple[Floats, Floats]:
     """Their mean and components in our layout, and ours where their mask ends."""
     appearance, side = default_appearance(), albedo_basis().shape[1]
-    layout = rasterise(np.pad(ours.uv * side - 0.5, ((0, 0), (0, 1))), ours.triangles, (side, side))
+    layout = flat_layout(ours, side)
     places_mm = layout.interpolate(mean_mm).reshape(-1, 3)
     sites = nearest_sites(places_mm, surface_mm, basel.triangles)
     gaps_mm = np.linalg.norm(sites.read(surface_mm) - places_mm, axis=1).reshape(side, side)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facegraft.arrays import Floats, Pixels
-from facegraft.errors import NoFaceError
+from facegraft.errors import NoFaceError, naming
 from facegraft.media.files import PathLike
 from facegraft.media.picture import PictureLike
 from facegraft.media.reading import load_picture
@@ -52,6 +52,7 @@ def person_in(photo: PictureLike, *, recognizer: Recognizer | PathLike | None = 
 def match_face(target: PictureLike, person: Person) -> Landmarks:
     """The face of `target` that is this person's, as `swap` takes it. Raises if nobody is."""
     picture = load_picture(target)
-    faces = find_faces(picture.pixels)
+    with naming(picture.name):
+        faces = find_faces(picture.pixels)
     likenesses = [person.likeness(picture.pixels, face) for face in faces]
     return faces[person.best_of(likenesses, picture.name)]

@@ -45,13 +45,18 @@ def choose_tracks(tracks: Tracks, face: int | Literal["all"] | Person | None) ->
 
 
 def tracks_of(person: Person, tracks: Tracks) -> list[Track]:
-    """The person's tracks in all shots. Of two that show at once, only the likelier is theirs."""
+    """The person's tracks in all shots."""
     likenesses = [likeness_of(person, tracks, track) for track in tracks.all]
     person.best_of(likenesses, tracks.video.name)
-    chosen: list[Track] = []
-    for likeness, track in sorted(zip(likenesses, tracks.all, strict=True), key=lambda p: -p[0]):
-        if likeness >= SAME_PERSON_COSINE and not any(map(track.is_seen_with, chosen)):
-            chosen.append(track)
+    return list(likeliest(dict(zip(tracks.all, likenesses, strict=True)), SAME_PERSON_COSINE))
+
+
+def likeliest(likenesses: Mapping[Track, float], least: float) -> dict[Track, float]:
+    """Those of `least` or more. Of two that show at once, only the likelier is one person's."""
+    chosen: dict[Track, float] = {}
+    for track, likeness in sorted(likenesses.items(), key=lambda pair: -pair[1]):
+        if likeness >= least and not any(map(track.is_seen_with, chosen)):
+            chosen[track] = likeness
     return chosen
 
 

@@ -67,6 +67,22 @@ def resample(image: Floats, places: Floats, border: int = cv2.BORDER_CONSTANT) -
     return cv2.remap(image, places, no_second_map, cv2.INTER_LINEAR, borderMode=border)
 
 
+def ramp(values: Floats, zero: float, one: float) -> Floats:
+    """0 at `zero` and 1 at `one`, and level beyond them."""
+    return np.asarray(np.clip((values - zero) / (one - zero), 0, 1), np.float32)
+
+
+def hull(points_px: Floats, shape: tuple[int, ...]) -> Floats:
+    """(height, width) float32: 1 within the points' convex hull, and 0 beyond it."""
+    corners = cv2.convexHull(np.rint(points_px[:, :2]).astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros(shape[:2], np.float32), corners, (1,))
+
+
+def scale_of(affine: Floats) -> float:
+    """The factor by which a (2, 3) similarity multiplies lengths."""
+    return float(np.hypot(*affine[0, :2]))
+
+
 def box_around(points_px: Floats, margin_px: float, picture_shape: tuple[int, ...]) -> Box:
     """The points' bounds with a margin, within the picture and never empty."""
     x, y = points_px[:, 0], points_px[:, 1]

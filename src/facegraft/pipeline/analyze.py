@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
-from facegraft.errors import InputError, NoFaceError
+from facegraft.errors import NoFaceError, naming
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.fitting.light import even_light, fit_light
 from facegraft.fitting.texture import extract_texture, measure_gaze, sure_part
@@ -195,10 +195,8 @@ def locate(picture: Picture, number: int | None = None) -> Landmarks:
 
 def locate_all(picture: Picture) -> list[Landmarks]:
     """Every face, left to right. There is at least one."""
-    try:
+    with naming(picture.name):
         faces = find_faces(picture.pixels)
-    except InputError as error:
-        raise InputError(f"{picture.name}: {error}") from None
     if not faces:
         raise _no_face(picture)
     return faces

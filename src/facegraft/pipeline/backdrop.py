@@ -12,7 +12,7 @@ from facegraft.compositing.matte import crop_box, soft_matte
 from facegraft.media.picture import Picture
 from facegraft.method import Method
 from facegraft.model.face import Expression, Identity, Scene
-from facegraft.model.mask import Mask, within
+from facegraft.model.mask import Mask, scale_of, within
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.pipeline.analyze import Analysis
 from facegraft.pipeline.complexion import skin_matte, with_complexion
@@ -56,7 +56,7 @@ def prepare_backdrop(analysis: Analysis) -> Backdrop:
 
 def _around_hair(segmentation: Segmentation, px_per_mm: float) -> Mask:
     """The background beside the hair. It must stay with it, or its outline would show twice."""
-    cells_per_mm = px_per_mm * float(np.hypot(*segmentation.crop_from_picture[0, :2]))
+    cells_per_mm = px_per_mm * scale_of(segmentation.crop_from_picture)
 
     def near(*parts: Part) -> Floats:
         apart = (Mask.of_parts(segmentation, parts).values < 0.5).view(np.uint8)

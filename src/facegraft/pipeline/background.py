@@ -12,10 +12,9 @@ from facegraft.compositing.continuation import (
     distance_px,
     signed_distance_px,
 )
-from facegraft.compositing.hair import ramp
 from facegraft.compositing.layers import Layer, draw
 from facegraft.model.face import Scene
-from facegraft.model.mask import Box, within
+from facegraft.model.mask import Box, ramp, within
 from facegraft.model.pose import Pose
 from facegraft.pipeline.surroundings import CONTOUR_SLACK_MM, Surroundings, thick
 

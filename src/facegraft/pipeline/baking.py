@@ -20,8 +20,9 @@ from facegraft.model.morphable import MorphableModel
 from facegraft.model.pose import Pose
 from facegraft.pipeline.coats import choose_coats
 from facegraft.pipeline.complexion import skin_colour
+from facegraft.rendering.drawing import flat_layout
 from facegraft.rendering.painting import paint
-from facegraft.rendering.rasteriser import Fragments, rasterise
+from facegraft.rendering.rasteriser import Fragments
 
 # Texels for each of the photo's pixels at the middle of the face. The cheeks get about one.
 OVERSAMPLING = 1.6
@@ -50,7 +51,7 @@ def bake(
     px_per_mm = OVERSAMPLING * max(view.texture.px_per_mm for view in views)
     side = int(np.clip(px_per_mm * MAP_SIDE_MM, *SIDE_RANGE_PX))
     light = _even_light([view.texture.light for view in views], merits)
-    layout, coarse = _layout(model, side), _layout(model, WEIGHT_SIDE_PX)
+    layout, coarse = flat_layout(model, side), flat_layout(model, WEIGHT_SIDE_PX)
     opaque = np.ones(len(model.uv), np.float32)
     total = np.full((side, side), MODEL_CONFIDENCE**PREFERENCE, np.float32)
     best = np.zeros((WEIGHT_SIDE_PX,) * 2, np.float32)
@@ -94,11 +95,6 @@ def _front_view(model: MorphableModel, shape: Floats, light: Light, px_per_mm: f
     geometry = Geometry(model, pose, shape, neutral(model, shape).coefficients)
     blank = Picture(np.zeros((1, 1, 3), np.uint8))
     return Scene(blank, geometry, replace(light, blur_mm=0.0), Mask.everywhere())
-
-
-def _layout(model: MorphableModel, side_px: int) -> Fragments:
-    points = np.column_stack([model.uv * side_px - 0.5, np.zeros(len(model.uv))])
-    return rasterise(points, model.triangles, (side_px, side_px))
 
 
 def _confidence(texture: Texture, layout: Fragments) -> Floats:

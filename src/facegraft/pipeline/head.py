@@ -8,13 +8,12 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.blending import feather
-from facegraft.compositing.hair import ramp
 from facegraft.compositing.layers import Layer
 from facegraft.fitting.view import facing
 from facegraft.method import Method
 from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Box, Mask
+from facegraft.model.mask import Box, Mask, ramp
 from facegraft.model.morphable import MorphableModel
 from facegraft.pipeline.coats import choose_coats
 from facegraft.rendering.painting import paint

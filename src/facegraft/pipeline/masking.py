@@ -8,8 +8,9 @@ import numpy as np
 
 from facegraft.arrays import Floats
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Mask
+from facegraft.model.mask import Mask, scale_of
 from facegraft.model.segmentation import Part, Segmentation
+from facegraft.perception.segmenter import move_points
 from facegraft.rendering.rasteriser import rasterise
 
 # A real ear is often larger than the model's.
@@ -49,7 +50,7 @@ def hairless(segmentation: Segmentation, geometry: Geometry) -> Segmentation:
 
 
 def _around(geometry: Geometry, weights: Floats, grid: Mask) -> Floats:
-    cells_per_mm = geometry.pose.px_per_mm * float(np.hypot(*grid.from_picture[0, :2]))
+    cells_per_mm = geometry.pose.px_per_mm * scale_of(grid.from_picture)
     side = 2 * round(MARGIN_MM * cells_per_mm) + 1
     drawn = _drawn(geometry, weights, grid.from_picture, grid.values.shape)
     return cv2.dilate(drawn, np.ones((side, side), np.uint8))
@@ -57,5 +58,5 @@ def _around(geometry: Geometry, weights: Floats, grid: Mask) -> Floats:
 
 def _drawn(geometry: Geometry, weights: Floats, to_cells: Floats, shape: tuple[int, ...]) -> Floats:
     points = geometry.vertices_px.copy()
-    points[:, :2] = points[:, :2] @ to_cells[:, :2].T + to_cells[:, 2]
+    points[:, :2] = move_points(points, to_cells)
     return rasterise(points, geometry.model.triangles, (shape[0], shape[1])).interpolate(weights)

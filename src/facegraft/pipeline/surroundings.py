@@ -6,15 +6,15 @@ import numpy as np
 
 from facegraft.arrays import Flags, Floats, Pixels
 from facegraft.compositing.continuation import distance_px
-from facegraft.compositing.hair import luminance_key, ramp
+from facegraft.compositing.hair import luminance_key
 from facegraft.compositing.matte import soft_matte
 from facegraft.model.face import Scene
-from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Box, within
+from facegraft.model.mask import Box, ramp, within
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import FACE_PARTS
-from facegraft.rendering.rasteriser import Fragments, rasterise
+from facegraft.rendering.drawing import fragments_over
+from facegraft.rendering.rasteriser import Fragments
 
 SKIN_PARTS = (*FACE_PARTS, Part.SKIN)
 # The fitted contour may miss the real one by this much. What is neither skin nor hair any deeper
@@ -60,12 +60,6 @@ def surroundings_of(scene: Scene, box: Box) -> Surroundings:
     occluder = thick((depth_mm > CONTOUR_SLACK_MM) & (skin + hair < 0.3), max(px_per_mm, 0.9))
     clear = ramp(distance_px(~occluder) / px_per_mm, *OCCLUDER_REACH_MM)
     return Surroundings(box, pixels, depth_mm, face, skin, hair, clear)
-
-
-def fragments_over(geometry: Geometry, box: Box) -> Fragments:
-    left, top, right, bottom = box
-    points = geometry.vertices_px - np.array([left, top, 0], np.float32)
-    return rasterise(points, geometry.model.triangles, (bottom - top, right - left))
 
 
 def face_area(model: MorphableModel, fragments: Fragments) -> Flags:

@@ -7,12 +7,11 @@ import numpy as np
 
 from facegraft.arrays import Floats
 from facegraft.compositing.blending import finish, seam_field
-from facegraft.compositing.hair import ramp
 from facegraft.compositing.layers import Layer, Layers
 from facegraft.method import Method
 from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Mask, box_around
+from facegraft.model.mask import Mask, box_around, ramp
 from facegraft.pipeline.background import background_layer, recoloured
 from facegraft.pipeline.head import freedom, joined, render_head, surface_opacity
 from facegraft.pipeline.relighting import new_tone
@@ -21,9 +20,9 @@ from facegraft.pipeline.surroundings import (
     SKIN_PARTS,
     Surroundings,
     face_area,
-    fragments_over,
     surroundings_of,
 )
+from facegraft.rendering.drawing import fragments_over
 from facegraft.rendering.rasteriser import Fragments
 
 # Room for the background that is reflected.

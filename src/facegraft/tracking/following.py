@@ -9,7 +9,7 @@ from functools import partial
 from itertools import count
 
 from facegraft.arrays import Floats
-from facegraft.errors import InputError
+from facegraft.errors import naming
 from facegraft.media.video.frame import Frame
 from facegraft.media.video.reading import Video
 from facegraft.model.landmarks import Landmarks
@@ -111,12 +111,10 @@ def _scouted(effort: Effort, frame: Frame) -> tuple[Frame, Search | None]:
 def _search(frame: Frame, effort: Effort, *, as_photo: bool = False) -> Search:
     pixels, thorough = frame.pixels, effort.thorough
     smallest_px = None if as_photo else effort.smallest_share * min(pixels.shape[:2])
-    try:
+    with naming(frame.picture.name):
         search = search_faces(pixels, thorough=thorough, smallest_px=smallest_px, any_roll=False)
         if as_photo and (thorough or not search.faces):
             search = search_faces(pixels, thorough=thorough)
-    except InputError as error:
-        raise InputError(f"{frame.picture.name}: {error}") from None
     return with_faint_faces(pixels, search) if thorough else search
 
 

@@ -13,7 +13,7 @@ from facegraft.arrays import Floats, Indices
 from facegraft.fitting.synthesis.samples import HAIRLINE_MM, vertex_slopes
 from facegraft.fitting.synthesis.unknowns import Estimate, Rows, projection_slopes
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Mask, sample
+from facegraft.model.mask import Mask, sample, scale_of
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.rendering.rasteriser import rasterise
 
@@ -54,7 +54,7 @@ def outline_of(segmentation: Segmentation) -> Outline:
             for each in (1 - inside, inside)
         )
         cells = cv2.GaussianBlur(out - within + inside - probability, (0, 0), 0.7)
-        distance_px = cells / np.float32(np.hypot(*to_cells[0, :2]))
+        distance_px = cells / np.float32(scale_of(to_cells))
         slope = np.dstack(np.gradient(distance_px)[::-1]) @ to_cells[:, :2]
         # Where the network is in doubt its edge is gradual, and says little.
         rise = cv2.morphologyEx(probability, cv2.MORPH_GRADIENT, window)

@@ -25,12 +25,12 @@ from facegraft.media.picture import Picture
 from facegraft.method import AUTO
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.face import Identity, Scene
-from facegraft.model.mask import Mask, box_around, resample, within
+from facegraft.model.mask import Mask, box_around, ramp, resample, within
 from facegraft.model.segmentation import Segmentation
 from facegraft.pipeline.analyze import FACE_PARTS, Analysis
 from facegraft.pipeline.compose import compose
 from facegraft.pipeline.posing import pose_face
-from facegraft.rendering.rasteriser import rasterise
+from facegraft.rendering.drawing import fragments_over
 
 # The rim of the face is not wiped, since the new face takes its colour from there.
 RIM_MM = (2.0, 7.0)
@@ -52,11 +52,10 @@ class Disguise:
         model, px_per_mm = geometry.model, geometry.pose.px_per_mm
         region = model.region("face")
         box = box_around(geometry.vertices_px[region > 0], 2, pixels.shape)
-        points = geometry.vertices_px - np.array([*box[:2], 0], np.float32)
-        fragments = rasterise(points, model.triangles, pixels[within(box)].shape[:2])
+        fragments = fragments_over(geometry, box)
         inside = (fragments.interpolate(region) > 0.95).astype(np.uint8)
         depth_mm = cv2.distanceTransform(inside, cv2.DIST_L2, 3) / px_per_mm
-        share = np.clip((depth_mm - RIM_MM[0]) / (RIM_MM[1] - RIM_MM[0]), 0, 1)
+        share = ramp(depth_mm, *RIM_MM)
         share *= soft_matte(pixels, self._segmentation, FACE_PARTS, box)
         share *= self._clear_of_hair.over(box) ** 4
         top = np.iinfo(pixels.dtype).max

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraft.errors import InputError
+from facegraft.errors import InputError, naming
 from facegraft.jobs.anonymization.cover import Cover, box_of_square
 from facegraft.jobs.anonymization.outcome import Correction
 from facegraft.jobs.anonymization.triage import LEAST_SCORE, box_of
@@ -45,10 +45,8 @@ def search_hard(picture: Picture) -> Search:
 
 
 def _search(picture: Picture) -> Search:
-    try:
+    with naming(picture.name):
         return search_faces(picture.pixels, thorough=True)
-    except InputError as error:
-        raise InputError(f"{picture.name}: {error}") from None
 
 
 def find_all(picture: Picture, search: Search, corrections: Sequence[Correction]) -> list[Finding]:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Indices
-from facegraft.model.mask import Mask
+from facegraft.model.mask import Mask, hull, scale_of
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.pipeline.analyze import FACE_PARTS, Analysis
@@ -51,8 +51,7 @@ def _among_features(host: Analysis) -> Floats:
     assert host.segmentation
     points_px = host.landmarks.points_px[None, features(host.geometry.model), :2]
     cells = cv2.transform(points_px, host.segmentation.crop_from_picture)
-    inside = np.zeros(host.segmentation.probabilities.shape[:2], np.float32)
-    cv2.fillConvexPoly(inside, cv2.convexHull(np.rint(cells).astype(np.int32)), (1,))
+    inside = hull(cells[0], host.segmentation.probabilities.shape)
     return np.minimum(
         2 * cv2.GaussianBlur(inside, (0, 0), FEATURES_FADE_MM * _cells_per_mm(host)), 1
     )
@@ -60,5 +59,5 @@ def _among_features(host: Analysis) -> Floats:
 
 def _cells_per_mm(host: Analysis) -> float:
     assert host.segmentation
-    cells_per_px = float(np.hypot(*host.segmentation.crop_from_picture[0, :2]))
+    cells_per_px = scale_of(host.segmentation.crop_from_picture)
     return cells_per_px * host.geometry.pose.px_per_mm

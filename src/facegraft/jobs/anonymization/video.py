@@ -19,7 +19,7 @@ from facegraft.jobs.anonymization.redrawing import redraw
 from facegraft.jobs.anonymization.stranger import Stranger, sample_stranger
 from facegraft.jobs.matching import Person
 from facegraft.jobs.video import Edit
-from facegraft.jobs.video_swap import likeness_of
+from facegraft.jobs.video_swap import likeliest, likeness_of
 from facegraft.media.picture import Picture
 from facegraft.method import AUTO
 from facegraft.model.landmarks import Landmarks
@@ -195,16 +195,11 @@ def _is_about(correction: Correction, tracks: Tracks, track: Track) -> bool:
 
 
 def _kept(tracks: Tracks, keep: Sequence[Person]) -> dict[Track, float]:
-    """Of two tracks that show at once, only the likelier is a person's."""
     large = [track for track in tracks.all if keep and is_large(tracks, track)]
     kept: dict[Track, float] = {}
     for person in keep:
         likenesses = {track: likeness_of(person, tracks, track) for track in large}
-        theirs: dict[Track, float] = {}
-        for track, likeness in sorted(likenesses.items(), key=lambda pair: -pair[1]):
-            if likeness >= triage.KEEP_COSINE and not any(map(track.is_seen_with, theirs)):
-                theirs[track] = likeness
-        kept |= theirs
+        kept |= likeliest(likenesses, triage.KEEP_COSINE)
     return kept
 
 

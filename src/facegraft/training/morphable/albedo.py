@@ -16,8 +16,9 @@ from facegraft.model.mask import Mask
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.segmentation import Part
 from facegraft.perception.segmenter import segment
+from facegraft.rendering.drawing import flat_layout
 from facegraft.rendering.membrane import membrane
-from facegraft.rendering.rasteriser import Fragments, rasterise
+from facegraft.rendering.rasteriser import Fragments
 from facegraft.training.morphable.photos import Photo
 
 MEAN_SIDE_PX = 512
@@ -31,8 +32,7 @@ STUDIO_RIM_DARKENING = 0.6
 
 def build_albedo(model: MorphableModel, photos: list[Photo]) -> tuple[Pixels, Floats]:
     """The mean, and the components of log(albedo + PEDESTAL) about it."""
-    points = np.column_stack([model.uv * MEAN_SIDE_PX - 0.5, np.zeros(len(model.uv))])
-    layout = rasterise(points, model.triangles, (MEAN_SIDE_PX, MEAN_SIDE_PX))
+    layout = flat_layout(model, MEAN_SIDE_PX)
     sittings = sorted(
         (photo for photo in photos if photo.in_studio), key=lambda photo: photo.person
     )
@@ -68,7 +68,8 @@ def _unwrap(model: MorphableModel, layout: Fragments, views: list[Photo]) -> tup
         pixels = load_picture(photo.path).pixels
         geometry = fit_geometry(photo.landmarks, model=model)
         skin = Mask.of_parts(segment(pixels, photo.landmarks), (Part.FACE, Part.SKIN))
-        clear = sure_part(skin, 2 * geometry.pose.px_per_mm).over((0, 0, *pixels.shape[1::-1]))
+        height, width = pixels.shape[:2]
+        clear = sure_part(skin, 2 * geometry.pose.px_per_mm).over((0, 0, width, height))
         trust = facing(geometry) ** 2
         if abs(geometry.pose.yaw_deg) > 20:
             # The middle of the face is sharpest from the front alone.
