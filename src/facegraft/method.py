@@ -42,6 +42,9 @@ class Method:
     model: Path | None = None
     """A Basel Face Model's `.h5` file, in place of the bundled morphable model."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "model", self.model and Path(self.model))
+
 
 AUTO = Method()
 NIRKIN = Method(

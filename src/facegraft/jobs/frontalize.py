@@ -92,8 +92,13 @@ class FrontalizeJob:
     signer: "Signer | None" = None
     force: bool = field(default=False, compare=False)
 
+    def __post_init__(self) -> None:
+        for name in ("portrait", "points"):
+            if (path := getattr(self, name)) is not None:
+                object.__setattr__(self, name, Path(path))
+
     def __call__(self, photo: Path, output: Path) -> None:
-        check_output(output, filter(None, (photo, self.portrait)), self.force)
+        check_output(output, filter(None, (photo, self.portrait, self.points)), self.force)
         donor = open_donor(photo, self.method, face=self.face, points=self.points)
         result = frontalize(donor, portrait=self._backdrop, method=self.method)
         if self.visible_label:

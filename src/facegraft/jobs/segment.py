@@ -1,6 +1,6 @@
 """The mask of one face, as an array or a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -63,7 +63,7 @@ class SegmentJob:
     view: View = "mask"
     face: int | None = None
     model: Path | None = None
-    force: bool = False
+    force: bool = field(default=False, compare=False)
 
     def __call__(self, photo: Path, output: Path) -> None:
         if self.view != "overlay" and output.suffix.lower() != ".png":

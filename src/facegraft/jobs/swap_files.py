@@ -39,6 +39,9 @@ class Replacement:
     photo: Path
     photo_face: int | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "photo", Path(self.photo))
+
 
 @dataclass(frozen=True, kw_only=True)
 class SwapSettings:
