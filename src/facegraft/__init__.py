@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from facegraft.jobs.swap_files import Replacement as Replacement
     from facegraft.jobs.swap_files import SwapSettings as SwapSettings
     from facegraft.jobs.swap_files import swap_file as swap_file
-    from facegraft.jobs.video import track_faces as track_faces
     from facegraft.jobs.try_on import add_hairstyle as add_hairstyle
     from facegraft.jobs.try_on import try_on as try_on
+    from facegraft.jobs.video import track_faces as track_faces
     from facegraft.media.picture import Picture as Picture
     from facegraft.media.reading import load_picture as load_picture
     from facegraft.media.samples import sample_paths as sample_paths

@@ -10,3 +10,5 @@ Indices: TypeAlias = NDArray[Any]
 Flags: TypeAlias = NDArray[Any]
 Pixels: TypeAlias = NDArray[Any]
 """(height, width, channels), RGB first, uint8 or uint16 over the type's whole range."""
+Scalar: TypeAlias = Any
+"""A number within a kernel, whose precision Numba infers."""

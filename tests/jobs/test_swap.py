@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -71,7 +72,7 @@ def test_the_face_changes_and_nothing_away_from_it(astronaut, method):
 def test_results_are_nearer_to_their_sources(shared):
     judge = load_recognizer(shared / "judge" / "mobilefacenet.onnx")
     faces = [analyze(path) for path in sorted(shared.glob("data/london/neutral_front/*"))[:9]]
-    for source, target in zip(faces, faces[1:], strict=False):
+    for source, target in pairwise(faces):
         new, own, other = (
             judge.embed(face.picture.pixels, face.landmarks)
             for face in (analyze(swap(source, target)), source, target)

@@ -131,7 +131,9 @@ def command(
             if scheduler or record:
                 raise typer.BadParameter("--scheduler and --record are for batches; give -o DIR/")
             with stage_bars() as progress:
-                swap_file(source, targets[0], output, settings=settings, progress=progress, layers=layers)
+                swap_file(
+                    source, targets[0], output, settings=settings, progress=progress, layers=layers
+                )
             return
 
     if layers:

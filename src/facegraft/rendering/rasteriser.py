@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraft.arrays import Flags, Floats, Indices
+from facegraft.arrays import Flags, Floats, Indices, Scalar
 from facegraft.kernels import kernel
 
 # Spans reach this far past their edges, so rounding cannot open a crack between two triangles.
@@ -51,7 +51,7 @@ def rasterise(points: Floats, triangles: Indices, size: tuple[int, int]) -> Frag
 
 
 @kernel
-def corner_weights(planes: Floats, index: int, x: int, y: int) -> tuple[float, float, float]:
+def corner_weights(planes: Floats, index: int, x: int, y: int) -> tuple[Scalar, Scalar, Scalar]:
     """The barycentric weights of pixel (x, y) in triangle `index`."""
     dx, dy = np.float32(x) - planes[index, 0], np.float32(y) - planes[index, 1]
     zero, one = np.float32(0), np.float32(1)

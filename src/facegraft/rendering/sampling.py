@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from facegraft.arrays import Floats, Pixels
+from facegraft.arrays import Floats, Pixels, Scalar
 from facegraft.kernels import inlined
 
 
 @inlined
-def colour_at(image: Pixels, x: float, y: float) -> tuple[float, float, float]:
+def colour_at(image: Pixels, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar, Scalar]:
     """Beyond the image, its edge is repeated."""
     one, zero = np.float32(1), np.float32(0)
     last_x, last_y = np.float32(image.shape[1] - 1), np.float32(image.shape[0] - 1)
@@ -29,7 +29,7 @@ def colour_at(image: Pixels, x: float, y: float) -> tuple[float, float, float]:
 
 
 @inlined
-def value_at(image: Floats, x: float, y: float) -> float:
+def value_at(image: Floats, x: Scalar, y: Scalar) -> Scalar:
     """Beyond the image, 0."""
     if not (0 <= x < np.float32(image.shape[1] - 1) and 0 <= y < np.float32(image.shape[0] - 1)):
         return np.float32(0)

@@ -8,13 +8,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.errors import MissingExtraError
 from facegraft.jobs.frontalize import BUNDLED_PORTRAIT
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.pipeline.analyze import locate
+
+try:
+    from scipy.interpolate import RBFInterpolator
+except ImportError as error:
+    raise MissingExtraError("Building the portrait", "train") from error
 
 # fmt: off
 SITTERS = (

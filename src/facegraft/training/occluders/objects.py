@@ -59,7 +59,7 @@ def _polygon(rng: Generator) -> Floats:
 
 def _box(rng: Generator) -> Floats:
     corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) + rng.normal(0, 0.07, (4, 2))
-    return corners * np.array([1, rng.uniform(0.15, 1)])
+    return np.asarray(corners * np.array([1, rng.uniform(0.15, 1)]))
 
 
 def _turned(rng: Generator) -> Floats:
