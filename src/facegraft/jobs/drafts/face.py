@@ -14,12 +14,12 @@ from facegraft.jobs.reconstruct import reconstruct
 from facegraft.media.picture import Picture
 from facegraft.method import AUTO, Method
 from facegraft.model.landmarks import Landmarks
-from facegraft.model.mask import Mask, box_around
+from facegraft.model.mask import box_around
 from facegraft.model.reconstruction import Face
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.guided import NAMED_POINTS, landmarks_from_points
-from facegraft.perception.segmenter import head_square, move_points, segment
-from facegraft.pipeline.analyze import FACE_PARTS, Analysis, analyze
+from facegraft.perception.segmenter import FINE_SIZE, head_square, move_points
+from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.scaling import Window, window_on
 
 Point: TypeAlias = tuple[float, float]
@@ -28,8 +28,6 @@ Value = TypeVar("Value")
 CLOSE_UP_PX = 800
 CLOSE_UP_REACH = 0.6
 """In sides of the segmenter's square, from its centre: all that a new face can change."""
-LEAST_SEEN = 0.4
-"""With a smaller share of its landmarks taken for face, the segmenter has missed a face."""
 _SUBPIXEL_BITS = 4
 
 
@@ -54,8 +52,6 @@ class Stroke:
 class DraftFace:
     picture: Picture
     found: Landmarks
-    is_placed: bool = False
-    """By hand, where none was detected."""
     edits: tuple[Move | Stroke, ...] = ()
     undone: tuple[Move | Stroke, ...] = ()
     _latest: dict[object, tuple[object, Any]] = field(default_factory=dict, repr=False)
@@ -65,7 +61,7 @@ class DraftFace:
     @classmethod
     def placed(cls, picture: Picture, points_px: Mapping[str, Point]) -> "DraftFace":
         """A face that was not found, from four or more of `NAMED_POINTS`."""
-        return cls(picture, landmarks_from_points(picture.pixels, points_px), is_placed=True)
+        return cls(picture, landmarks_from_points(picture.pixels, points_px))
 
     def edited(self, edit: Move | Stroke) -> "DraftFace":
         return replace(self, edits=(*self.edits, edit), undone=())
@@ -114,10 +110,10 @@ class DraftFace:
     def _fitted(self, method: Method) -> Analysis:
         pixels = self.picture.pixels
         landmarks = landmarks_from_points(pixels, self.points_px) if self._moves else self.found
-        segmentation = None
-        if self.is_placed and method.segment:
-            segmentation = _vouched_for(segment(pixels, landmarks), landmarks)
-        return analyze(self.picture, face=landmarks, method=method, segmentation=segmentation)
+        face = analyze(self.picture, face=landmarks, method=method)
+        if face.segmentation or not method.segment:
+            return face
+        return replace(face, segmentation=_outline_as_face(landmarks))
 
     def _kept(self, stage: object, given: object, work_out: Callable[[], Value]) -> Value:
         with self._lock:
@@ -128,14 +124,12 @@ class DraftFace:
         return value
 
 
-def _vouched_for(segmentation: Segmentation, face: Landmarks) -> Segmentation:
-    """Where the segmenter sees no face either, as in a drawing, all of the outline is one."""
-    if Mask.of_parts(segmentation, FACE_PARTS).at(face.points_px).mean() >= LEAST_SEEN:
-        return segmentation
-    probabilities = segmentation.probabilities.copy()
-    inside = hull(move_points(face.points_px, segmentation.crop_from_picture), probabilities.shape)
-    probabilities[inside > 0] = np.eye(len(Part))[Part.FACE]
-    return replace(segmentation, probabilities=probabilities)
+def _outline_as_face(face: Landmarks) -> Segmentation:
+    """Something to paint on where the segmenter sees no face, as in a drawing."""
+    to_crop = head_square(face).to_crop(FINE_SIZE)
+    inside = hull(move_points(face.points_px, to_crop), (FINE_SIZE, FINE_SIZE))
+    parts = np.where(inside > 0, Part.FACE, Part.OTHER)
+    return Segmentation(np.eye(len(Part), dtype=np.float32)[parts], to_crop)
 
 
 def hull(points_px: Floats, shape: tuple[int, ...]) -> Floats:
