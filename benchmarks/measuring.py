@@ -1,13 +1,14 @@
 """What the benchmarks share: tables of pairs, and the cost of a whole process. Linux only."""
 
 import csv
+import json
 import os
 import random
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,6 +25,7 @@ class Cost:
     wall_s: float
     cpu_s: float
     peak_mb: float
+    exit_code: int
 
 
 def measure(command: Sequence[str | Path], cores: Sequence[int], folder: Path) -> Cost:
@@ -38,9 +40,16 @@ def measure(command: Sequence[str | Path], cores: Sequence[int], folder: Path) -
             preexec_fn=lambda: os.sched_setaffinity(0, cores),
         )
         _, process.returncode, usage = os.wait4(process.pid, 0)
+    wall_s, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     return Cost(
-        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        wall_s, cpu_s, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(process.returncode)
     )
+
+
+def measure_apart(command: Sequence[str], folder: Path) -> Cost:
+    """On this process's cores, through a small one: a child's peak starts at its parent's size."""
+    go_between = [sys.executable, __file__, *command]
+    return Cost(*json.loads(subprocess.check_output(go_between, cwd=folder)))
 
 
 def write_pairs(folder: Path, photos: Sequence[Path], count: int) -> Path:
@@ -67,3 +76,7 @@ def count_outputs(folder: Path) -> int:
 
 def photos_in(folder: Path) -> list[Path]:
     return sorted(folder.resolve().rglob("*.jpg")) or sys.exit(f"{folder}: holds no photos")
+
+
+if __name__ == "__main__":
+    print(json.dumps(astuple(measure(sys.argv[1:], sorted(os.sched_getaffinity(0)), Path.cwd()))))

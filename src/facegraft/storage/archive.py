@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
@@ -25,10 +26,12 @@ MAX_BYTES = 256 * 2**20
 MAX_MANIFEST_BYTES = 2**20
 LARGEST_VALUE = 1e6
 
-_DAMAGE = (
+DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError),
-    *(LookupError, ValueError, TypeError, AttributeError),
+    *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError),
+    *(SyntaxError, TokenError),
 )
+"""What reading a damaged ZIP of JSON and arrays can raise."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ def unpack(kind: Format, file: PathLike | bytes, name: str = "") -> Iterator[Arc
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"{name}: cannot be read ({cause}); check the path") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         cause = " ".join(str(error).split())
         raise InputError(
             f"{name}: is damaged, or is no {kind.name} ({cause}); {kind.remedy}"
@@ -126,7 +129,7 @@ def holds(kind: Format, path: PathLike) -> bool:
     try:
         with ZipFile(path) as entries:
             return bool(_manifest(entries)["format"] == kind.name)
-    except (OSError, *_DAMAGE):
+    except (OSError, *DAMAGE):
         return False
 
 

@@ -105,7 +105,7 @@ def _json_points(text: str, path: PathLike) -> list[tuple[str, tuple[float, floa
         if isinstance(document, dict):
             return [(name, place(value)) for name, value in document.items()]
         return [(str(item["name"]), place(item)) for item in document]
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError, OverflowError) as error:
         raise InputError(
             f'{path}: is not JSON of points ({error}); write it as {{"nose tip": [120, 98], ...}}'
         ) from error
@@ -123,7 +123,7 @@ def _as_the_picture_has_them(points: Points) -> Points:
         return points
     down = complex(*points[order[-1]]) - complex(*points[order[0]])
     across = sum(right - left for left, right in pairs) / len(pairs)
-    if (across * down.conjugate()).imag <= 0.15 * abs(down) ** 2:
+    if (across * down.conjugate()).imag <= 0.15 * (down * down.conjugate()).real:
         return points
     other = {"left": "right", "right": "left"}
     return {re.sub("left|right", lambda side: other[side[0]], k): v for k, v in points.items()}

@@ -1,7 +1,7 @@
 """A folder of pictures and their face masks. docs/segmentation.md gives the format."""
 
 import json
-import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from facegraft.media.masks import load_mask, save_mask
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.model.landmarks import Landmarks
+from facegraft.storage.archive import DAMAGE, LARGEST_VALUE
 
 FORMAT, VERSION = "facegraft-label-set", 1
 MANIFEST = "set.json"
@@ -37,7 +38,7 @@ class LabelSet:
         try:
             manifest = json.loads(path.read_bytes())
             kind, version = manifest["format"], manifest["version"]
-        except (ValueError, KeyError, TypeError) as error:
+        except DAMAGE as error:
             raise InputError(
                 f"{path}: is damaged; see docs/segmentation.md for its form"
             ) from error
@@ -80,12 +81,12 @@ class LabelSet:
 
     def regions(self, name: str) -> Indices:
         """(height, width) numbers of regions, and 0 where there is none."""
-        regions = self._detail(name, "regions")
+        regions = self._detail(name, "regions", lambda array: array.ndim == 2)
         return np.zeros(self.mask(name).shape, np.uint16) if regions is None else regions
 
     def landmarks(self, name: str) -> Landmarks | None:
         """Those of the face that the mask is of, if they were stored."""
-        points_px = self._detail(name, "landmarks")
+        points_px = self._detail(name, "landmarks", lambda array: array.shape == (478, 3))
         return None if points_px is None else Landmarks(points_px)
 
     def add(
@@ -127,12 +128,15 @@ class LabelSet:
             raise InputError(f"{self.folder}: has no frame {name!r}; check the name")
         return path
 
-    def _detail(self, name: str, key: str) -> Indices | None:
+    def _detail(self, name: str, key: str, fits: Callable[[Indices], bool]) -> Indices | None:
         path = self._file("regions", name, ".npz")
         if not path.exists():
             return None
         try:
             with path.open("rb") as file:
-                return np.asarray(np.load(file)[key])
-        except (ValueError, KeyError, IndexError, EOFError, zipfile.BadZipFile) as error:
+                array = np.asarray(np.load(file)[key])
+            if not (fits(array) and np.abs(array).max() < LARGEST_VALUE):
+                raise ValueError(f"its {key} are out of shape or range")
+            return array
+        except (OSError, *DAMAGE) as error:
             raise InputError(f"{path}: is damaged; delete it, or label the video again") from error
