@@ -21,9 +21,9 @@ from facegraft.perception.onnx_session import open_session
 MODEL_VARIABLE = "FACEGRAFT_SEGMENTER"
 INPUT_NAME, OUTPUT_NAME = "rgb_and_outline", "probabilities"
 
-COARSE_SIZE, FINE_SIZE = 128, 192
+QUICK_SIZE, FINE_SIZE = 160, 192
 FINE_FROM_SIDE_PX = 256
-"""A smaller head has too little detail to repay the second pass."""
+"""A smaller head gains little from the finer look, which takes half as long again."""
 HEAD_SCALE, HEAD_RISE = 1.56, 0.14
 """In lengths of the landmarks' box: room for a bald crown above and some neck below."""
 
@@ -39,10 +39,10 @@ def segment(pixels: Pixels, landmarks: Landmarks, *, model: PathLike | None = No
     """
     network = _open_network(os.fspath(model or os.environ.get(MODEL_VARIABLE, "")))
     square = head_square(landmarks)
-    probabilities = _look(network, pixels, landmarks, square, COARSE_SIZE)
-    if square.side_px >= FINE_FROM_SIDE_PX:
-        fine = _look(network, pixels, landmarks, square, FINE_SIZE)
-        probabilities = (fine + cv2.resize(probabilities, fine.shape[:2])) / 2
+    size = FINE_SIZE if square.side_px >= FINE_FROM_SIDE_PX else QUICK_SIZE
+    points_px = move_points(landmarks.points_px, square.to_crop(size))
+    stacked = network_input(crop(pixels, square, size), points_px)
+    probabilities = network.run(None, {INPUT_NAME: stacked[None]})[0][0]
     return Segmentation(probabilities, square.to_crop(len(probabilities)))
 
 
@@ -71,13 +71,6 @@ def network_input(rgb: Pixels, points_px: Floats) -> Pixels:
     stacked = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
     stacked[..., 3] = outline
     return stacked
-
-
-def _look(network: Any, pixels: Pixels, landmarks: Landmarks, square: Square, size: int) -> Floats:
-    points_px = move_points(landmarks.points_px, square.to_crop(size))
-    stacked = network_input(crop(pixels, square, size), points_px)
-    probabilities: Floats = network.run(None, {INPUT_NAME: stacked[None]})[0][0]
-    return probabilities
 
 
 @cache

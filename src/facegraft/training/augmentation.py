@@ -9,9 +9,9 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.perception.crops import Square
-from facegraft.perception.segmenter import COARSE_SIZE, FINE_SIZE, move_points, network_input
+from facegraft.perception.segmenter import FINE_SIZE, move_points, network_input
 from facegraft.training import labels
-from facegraft.training.examples import EXAMPLE_SIZE, Example
+from facegraft.training.examples import EXAMPLE_SIZE, TRAINING_SIZE, Example
 from facegraft.training.occluders import solids, sprites, worn
 from facegraft.training.occluders.meshes import Mesh, random_microphone
 from facegraft.training.occluders.objects import random_object
@@ -19,7 +19,7 @@ from facegraft.training.occluders.textures import pick
 from facegraft.training.photometry import rephotograph
 from facegraft.training.relighting import relight
 
-LABEL_SIZE = COARSE_SIZE // 2
+LABEL_SIZE = TRAINING_SIZE // 2
 OBJECT_STOCK, OBJECT_RENEWAL = 600, 0.1
 OUTFIT_USES = 5
 """Drawing an object or an outfit costs more than a training step on it, so each is reused."""
@@ -43,7 +43,7 @@ class Augmenter:
     def __init__(self, examples: Sequence[Example], occluders: Occluders, seed: int) -> None:
         self.examples, self.occluders = examples, occluders
         self.rng = np.random.default_rng(seed)
-        self._grain = self.rng.standard_normal(12 * COARSE_SIZE**2, np.float32)
+        self._grain = self.rng.standard_normal(12 * TRAINING_SIZE**2, np.float32)
         self._objects: dict[int, Pixels] = {}
         self._outfits: list[Example] = []
 
@@ -131,9 +131,9 @@ class Augmenter:
         return replace(mesh, vertices_mm=moved_mm)
 
     def _frame(self, example: Example, error: float) -> tuple[Pixels, Pixels, Floats, float]:
-        """The coarse pass's view of the head, or a window of the fine pass's, a little askew."""
+        """The whole head, or a window of it at the finest scale of use, a little askew."""
         rng = self.rng
-        zoom = FINE_SIZE / COARSE_SIZE if rng.random() < 0.4 else 1
+        zoom = FINE_SIZE / TRAINING_SIZE if rng.random() < 0.4 else 1
         side_px = FINE_SIZE / zoom * math.exp(rng.normal(0, 0.04 + error))
         shift_px = rng.normal(0, 3 + 80 * error, 2) + rng.uniform(-0.4, 0.4, 2) * (
             FINE_SIZE - FINE_SIZE / zoom
@@ -142,9 +142,12 @@ class Augmenter:
         square = Square((x, y), side_px, rng.normal(0, 0.05 + 2 * error))
         stretch = math.exp(rng.normal(0, 0.05)) * (1 if rng.random() < 0.5 else -1)
         squeeze = np.array([[stretch, 0, x * (1 - stretch)], [0, 1, 0], [0, 0, 1]])
-        to_input, to_label = (square.to_crop(n) @ squeeze for n in (COARSE_SIZE, LABEL_SIZE))
+        to_input, to_label = (square.to_crop(n) @ squeeze for n in (TRAINING_SIZE, LABEL_SIZE))
         pixels = cv2.warpAffine(
-            example.pixels, to_input, (COARSE_SIZE, COARSE_SIZE), borderMode=cv2.BORDER_REPLICATE
+            example.pixels,
+            to_input,
+            (TRAINING_SIZE, TRAINING_SIZE),
+            borderMode=cv2.BORDER_REPLICATE,
         )
         allowed = cv2.warpAffine(
             example.allowed,
@@ -153,13 +156,13 @@ class Augmenter:
             flags=cv2.INTER_NEAREST,
             borderValue=labels.ANYTHING,
         )
-        width_px = example.landmarks.width_px * COARSE_SIZE / side_px
+        width_px = example.landmarks.width_px * TRAINING_SIZE / side_px
         return pixels, allowed, move_points(example.landmarks.points_px, to_input), width_px
 
     def _place(self, sprite: Pixels, points_px: Floats, length_px: float) -> Pixels:
         centre_px = points_px[self.rng.integers(len(points_px))]
         centre_px = centre_px + self.rng.normal(0, 0.22 * length_px, 2)
-        return sprites.place_sprite(self.rng, sprite, centre_px, length_px, COARSE_SIZE)
+        return sprites.place_sprite(self.rng, sprite, centre_px, length_px, TRAINING_SIZE)
 
     def _cover(
         self, pixels: Pixels, allowed: Pixels, layer: Pixels, gains: Floats, label: int
@@ -195,7 +198,7 @@ class Augmenter:
             turned[:depth] = turned[depth]
 
     def _change_backdrop(self, pixels: Pixels, allowed: Pixels) -> None:
-        size = COARSE_SIZE, COARSE_SIZE
+        size = TRAINING_SIZE, TRAINING_SIZE
         layer = cv2.resize(self._object(), size)
         behind = cv2.erode(np.uint8(255) * (allowed == labels.OTHER), sprites.NEIGHBOURS)
         layer[..., 3] = cv2.resize(cv2.blur(behind, (2, 2)), size)

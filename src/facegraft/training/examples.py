@@ -15,7 +15,9 @@ from facegraft.perception.segmenter import FINE_SIZE, head_square, move_points
 from facegraft.training import labels
 
 EXAMPLE_SIZE = 224
-"""The fine pass's crop, with a margin to turn and shift within."""
+"""The crop of a large face, with a margin to turn and shift within."""
+TRAINING_SIZE = 128
+"""The network is convolutional, so it learns from smaller pictures than it is used on."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from facegraft.media.files import PathLike, atomic_write
 from facegraft.model.segmentation import Part
-from facegraft.perception.segmenter import COARSE_SIZE, INPUT_NAME, OUTPUT_NAME
+from facegraft.perception.segmenter import FINE_SIZE, INPUT_NAME, OUTPUT_NAME
 
 WIDTHS = (16, 32, 64, 96, 128)
 """Channels at strides 2 to 32. Multiples of 16 fill the vectors of onnxruntime's kernels."""
@@ -66,7 +66,7 @@ class _Deployed(nn.Module):
 
 def export_network(network: nn.Module, path: PathLike) -> None:
     """Write the file that `segment` reads. It takes any side that is a multiple of 32."""
-    sample = torch.zeros(1, COARSE_SIZE, COARSE_SIZE, 4, dtype=torch.uint8)
+    sample = torch.zeros(1, FINE_SIZE, FINE_SIZE, 4, dtype=torch.uint8)
     with atomic_write(path) as partial, warnings.catch_warnings():
         # The tracing exporter is deprecated, but its successor needs one more package.
         warnings.simplefilter("ignore", DeprecationWarning)

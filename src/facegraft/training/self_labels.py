@@ -17,7 +17,7 @@ from facegraft.training.refinement import allow_eyewear, eyewear_zone, follow_ed
 
 _SHAPE = EXAMPLE_SIZE, EXAMPLE_SIZE
 _ENLARGEMENT = 1.5
-"""Enough for `segment` to take its fine pass."""
+"""Enough for `segment` to take its finer look."""
 _BROWS_TO_CHIN = [70, 105, 334, 300, 345, 397, 152, 172, 116]
 WEARS_FROM, BARE_UP_TO = 0.65, 0.12
 """The probability of eyewear over the eyes. Between the two, the labels allow either."""
