@@ -51,4 +51,4 @@ def _announce(*, is_kept: bool) -> None:
         )
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Announcer())  # type: ignore[no-untyped-call]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from facegraft.errors import InputError
-from facegraft.media.files import PICTURE_SUFFIXES, list_media
+from facegraft.media.files import PICTURE_SUFFIXES, list_media, read_text
 
 MAX_PAIRS_FILE_BYTES = 16 * 2**20
 
@@ -94,17 +94,7 @@ def read_pairs(path: Path, album: Album, images: Path) -> list[Pair]:
 
 
 def _filled_lines(path: Path) -> list[tuple[int, str]]:
-    try:
-        if path.stat().st_size > MAX_PAIRS_FILE_BYTES:
-            raise InputError(
-                f"{path}: is over the limit of {MAX_PAIRS_FILE_BYTES >> 20} MB for a list of "
-                "pairs; check the path"
-            )
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: is not UTF-8 text; save the list of pairs as UTF-8") from error
+    text = read_text(path, MAX_PAIRS_FILE_BYTES, "a list of pairs")
     lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:
         raise InputError(f"{path}: is empty; give LFW's pairs.txt")

@@ -122,7 +122,7 @@ def _judge_task(
                 result = make(swap)
             except ModelError:
                 raise
-            except Exception as error:  # As in the paper, a failure is scored like any result.
+            except Exception as error:  # Leaving a failure out would flatter the method.
                 verdicts[swap, method] = Verdict(host.embedding, describe_error(error), failed=True)
             else:
                 verdicts[swap, method] = judge(result, load(swap.target), host, recognizer)

@@ -62,6 +62,21 @@ def list_media(
     return sorted(found)
 
 
+def read_text(path: PathLike, max_bytes: int, what: str) -> str:
+    """A small file of UTF-8, with or without a byte-order mark. `what` is what it should hold."""
+    try:
+        if Path(path).stat().st_size > max_bytes:
+            raise InputError(
+                f"{path}: is too large for {what}, and over the limit of {max_bytes >> 10:,} kB;"
+                " check the path"
+            )
+        return Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+
+
 def refuse_replacing_inputs(path: PathLike, inputs: Iterable[PathLike]) -> None:
     """Raise if `path` is one of `inputs`, under any spelling or through any link."""
     for original in inputs:

@@ -4,11 +4,10 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from facegraft.errors import InputError
-from facegraft.media.files import PathLike
+from facegraft.errors import InputError, naming
+from facegraft.media.files import PathLike, read_text
 from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.guided import NAMED_POINTS, landmarks_from_points
@@ -27,22 +26,13 @@ _LIST_NUMBER = re.compile(r"^\s*\d+[\W_]+(?=[^\W\d]\D+\d)")
 def locate_by_points(picture: Picture, path: PathLike) -> Landmarks:
     """The face that a file of points marks in the picture."""
     points_px = read_points(path)
-    try:
+    with naming(path):
         return landmarks_from_points(picture.pixels, points_px)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def read_points(path: PathLike) -> Points:
     """Lines of a name, x and y, or JSON. The keys are those of `NAMED_POINTS`."""
-    try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: is too large for a few points; check that it is the file")
-        text = unicodedata.normalize("NFKC", Path(path).read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+    text = unicodedata.normalize("NFKC", read_text(path, MAX_BYTES, "a few points"))
     is_json = re.match(r'\s*(\{|\[\s*[\[{\]"])', text)
     points: Points = {}
     for label, place in _json_points(text, path) if is_json else _typed_points(text, path):

@@ -9,12 +9,11 @@ from typing import Any, TypeAlias, TypeVar
 import cv2
 import numpy as np
 
-from facegraft.arrays import Floats
 from facegraft.jobs.reconstruct import reconstruct
 from facegraft.media.picture import Picture
 from facegraft.method import AUTO, Method
 from facegraft.model.landmarks import Landmarks
-from facegraft.model.mask import box_around
+from facegraft.model.mask import box_around, hull, scale_of
 from facegraft.model.reconstruction import Face
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.guided import NAMED_POINTS, landmarks_from_points
@@ -132,24 +131,18 @@ def _outline_as_face(face: Landmarks) -> Segmentation:
     return Segmentation(np.eye(len(Part), dtype=np.float32)[parts], to_crop)
 
 
-def hull(points_px: Floats, shape: tuple[int, ...]) -> Floats:
-    """1 within the points' convex hull, and 0 beyond it."""
-    corners = cv2.convexHull(np.rint(points_px[:, :2]).astype(np.int32))
-    return cv2.fillConvexPoly(np.zeros(shape[:2], np.float32), corners, (1,))
-
-
 def painted(segmentation: Segmentation, strokes: list[Stroke]) -> Segmentation:
     """The segmentation with the strokes laid over it, in order."""
     to_crop, probabilities = segmentation.crop_from_picture, segmentation.probabilities.copy()
-    cells_per_px = float(np.hypot(*to_crop[0, :2]))
+    cells_per_px = scale_of(to_crop)
     for stroke in strokes:
         cells = move_points(np.array([stroke.points_px[0], *stroke.points_px]), to_crop)
         line = np.rint(cells * 2**_SUBPIXEL_BITS).astype(np.int32)
         width = max(round(2 * stroke.radius_px * cells_per_px), 1)
         ink = np.zeros(probabilities.shape[:2], np.uint8)
         cv2.polylines(ink, [line], False, (255,), width, cv2.LINE_AA, _SUBPIXEL_BITS)
-        inked = ink.nonzero()
+        rows, columns = inked = ink.nonzero()
         cover = ink[inked] / np.float32(255)
         probabilities[inked] *= 1 - cover[:, None]
-        probabilities[*inked, stroke.part] += cover
+        probabilities[rows, columns, stroke.part] += cover
     return replace(segmentation, probabilities=probabilities)

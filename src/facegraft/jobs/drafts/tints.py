@@ -8,9 +8,10 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import draw
 from facegraft.compositing.matte import soft_matte
-from facegraft.jobs.drafts.face import DraftFace, hull
+from facegraft.jobs.drafts.face import DraftFace
 from facegraft.media.colour import to_uint8
 from facegraft.method import Method
+from facegraft.model.mask import hull
 from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import FACE_PARTS
 from facegraft.pipeline.scaling import Window, seen_through
