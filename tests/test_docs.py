@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ from tests.clips import write_clip
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+OPTION = re.compile(r"--[a-z][\w-]*")
 # These are parsed and not run: they serve, train, fetch a model, or need the user's own files.
 ONLY_PARSED = re.compile(
     r"^(studio|train|models|evaluate) |--(scheduler|match|keep|key|c2pa-key) |\.(onnx|h5) "
@@ -76,8 +78,9 @@ def supply(path):
         Image.fromarray(stage((ASTRONAUT, 80), (HOPPER, 240))).save(path)
     elif path.suffix == ".jpg":
         shutil.copy("source.jpg", path)
-    elif path.name == "pairs.csv":
-        path.write_text("source.jpg,target.jpg,out/1.jpg\n")
+    elif path.name in ("pairs.csv", "pairings.csv"):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"{Path.cwd()}/source.jpg,{Path.cwd()}/target.jpg,out/1.jpg\n")
     elif path.name in FOLDERS_OF_PHOTOS:
         path.mkdir()
         for name in "source.jpg", "target.jpg":
@@ -100,7 +103,7 @@ def test_commands_run_or_at_least_parse(page):
             name = max((n for n in commands() if n == tuple(words[: len(n)])), key=len)
             commands()[name].make_context("facegraft", words[len(name) :])
             continue
-        outputs = {after for word, after in zip(words, words[1:], strict=False) if word == "-o"}
+        outputs = {after for word, after in pairwise(words) if word == "-o"}
         for word in set(words[1:]) - outputs:
             supply(Path(re.sub(r"^\d+=|:\d+$", "", word)))
         assert invoke(words) == 0, shlex.join(words)
@@ -113,9 +116,10 @@ def test_options_named_in_the_text_exist(page):
     for command in commands().values():
         known.update(*(each.opts + each.secondary_opts for each in command.params))
     spans = re.findall(r"`((?:--|facegraft )[^`]*)`", prose(page))
-    named = {option for span in spans for option in re.findall(r"--[a-z][\w-]*", span)}
-    scripts = "".join(path.read_text("utf-8") for path in ROOT.glob("benchmarks/*.py"))
-    assert {option for option in named - known if f'"{option}"' not in scripts} == set()
+    named = {option for span in spans for option in OPTION.findall(span)}
+    # Those of the benchmarks, and of the other programs that the page's examples call.
+    others = [*blocks(page, "sh"), *(p.read_text("utf-8") for p in ROOT.glob("benchmarks/*.py"))]
+    assert named - known - set(OPTION.findall(" ".join(others))) == set()
 
 
 def anchors(page):

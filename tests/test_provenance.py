@@ -1,4 +1,4 @@
-"""Whatever picture or video a command writes, other programs find the label in it."""
+"""Whatever picture or video a command writes, ExifTool finds the label in it."""
 
 import base64
 import json
@@ -65,23 +65,16 @@ def embedded_pictures(path):
             yield ".png", binary[view.get("byteOffset", 0) :][: view["byteLength"]]
 
 
-def output_of(*command):
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-
 def labels(folder, tool):
-    """For each picture and video, the digital source type that ExifTool or ffprobe reads."""
+    """For each picture and video, the digital source type that ExifTool reads."""
     for path in list(folder.rglob("*.*")):
         for number, (suffix, data) in enumerate(embedded_pictures(path)):
             Path(f"{path}-{number}{suffix}").write_bytes(data)
-    found, paths = {}, list(folder.rglob("*.*"))
-    if pictures := [path for path in paths if path.suffix in PICTURE_SUFFIXES]:
-        read = output_of(tool("exiftool"), "-json", "-XMP-iptcExt:DigitalSourceType", *pictures)
-        found = {each["SourceFile"]: each.get("DigitalSourceType") for each in read}
-    for video in (path for path in paths if path.suffix in VIDEO_SUFFIXES):
-        tags = output_of(tool("ffprobe"), "-of", "json", "-show_format", video)["format"]["tags"]
-        found[str(video)] = {key.lower(): tags[key] for key in tags}.get("digitalsourcetype")
-    return found
+    media = [path for path in folder.rglob("*") if path.suffix in PICTURE_SUFFIXES | VIDEO_SUFFIXES]
+    listing = subprocess.check_output([tool("exiftool"), "-json", "-DigitalSourceType", *media])
+    # Matroska puts keys in capitals.
+    files = ({key.lower(): tags[key] for key in tags} for tags in json.loads(listing))
+    return {tags["sourcefile"]: tags.get("digitalsourcetype") for tags in files}
 
 
 @pytest.mark.parametrize(("lines", "label"), JOBS.values(), ids=JOBS)

@@ -60,7 +60,9 @@ def _around_hair(segmentation: Segmentation, px_per_mm: float) -> Mask:
 
     def near(*parts: Part) -> Floats:
         apart = (Mask.of_parts(segmentation, parts).values < 0.5).view(np.uint8)
-        distances_mm = cv2.distanceTransform(apart, cv2.DIST_L2, 3) / cells_per_mm
+        # Without such a part, every distance is the largest float.
+        cells = np.minimum(cv2.distanceTransform(apart, cv2.DIST_L2, 3), apart.size)
+        distances_mm = cells / cells_per_mm
         return np.asarray(np.clip(2 - distances_mm / MARGIN_MM, 0, 1), np.float32)
 
     values = near(Part.HAIR) * (1 - near(Part.FACE, Part.SKIN, Part.LENS))
