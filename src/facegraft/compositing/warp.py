@@ -73,7 +73,7 @@ def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:
 def _not_an_object(scene: Scene) -> Mask:
     if scene.segmentation is None:
         return scene.mask
-    return Mask.of_parts(scene.segmentation, (Part.FACE, Part.SKIN, Part.HAIR))
+    return Mask.of_parts(scene.segmentation, (Part.FACE, Part.SKIN, Part.HAIR, Part.LENS))
 
 
 @kernel

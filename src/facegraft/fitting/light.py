@@ -22,9 +22,9 @@ PROBE_CROP_PX = 64
 PROBE_CROP_MM = 270.0
 # Ridge penalties, in log level. Light takes the broad part of the fit: a smaller LUMA_RIDGE follows
 # the target's light more closely, and carries more of its features along. Pigment takes the rest.
-LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 1.5, 0.5, 0.15
+LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 2.2, 0.5, 0.15
 # Coarse pigment stays within this, in log level, unless it is a beard. More is a shadow or a sheen.
-PIGMENT_REACH, BEARD_REACH, BEARD_FROM_MM = 0.2, 0.8, (25, 50)
+PIGMENT_REACH, BEARD_REACH, BEARD_FROM_MM = 0.26, 0.8, (25, 50)
 # Light tends to come from near the camera, so skin darkens as it turns away: by this much in log
 # level at the rim, give or take this much.
 RIM_DARKENING, RIM_SPREAD = 0.3, 0.25

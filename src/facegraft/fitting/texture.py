@@ -13,7 +13,7 @@ from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import LEFT_EYE, LEFT_IRIS, RIGHT_EYE, RIGHT_IRIS, Landmarks
 from facegraft.model.light import Light
-from facegraft.model.mask import Mask, box_around, within
+from facegraft.model.mask import Box, Mask, box_around, within
 from facegraft.model.morphable import MorphableModel
 
 AHEAD = np.array([0.47, 0.53], np.float32)
@@ -33,7 +33,7 @@ def extract_texture(
 ) -> Texture:
     """The part of the picture that the head covers, copied so that the rest can be freed."""
     vertices_px = geometry.vertices_px[:, :2]
-    box = box_around(vertices_px[geometry.model.region("head") > 0], 2, picture.pixels.shape)
+    box = head_box(picture, geometry)
     return Texture(
         pixels=to_uint8(picture.pixels[within(box)]).copy(),
         coords_px=vertices_px - np.array(box[:2], np.float32),
@@ -41,12 +41,17 @@ def extract_texture(
         facing=facing(geometry)
         * _out_of_shadow(geometry, light, confidence)
         * in_frame(picture.pixels, vertices_px),
-        confidence=confidence.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]])),
+        confidence=confidence.within(box),
         light=light,
         gaze=gaze,
         yaw_deg=geometry.pose.yaw_deg,
         icc_profile=picture.icc_profile,
     )
+
+
+def head_box(picture: Picture, geometry: Geometry) -> Box:
+    head_px = geometry.vertices_px[geometry.model.region("head") > 0]
+    return box_around(head_px, 2, picture.pixels.shape)
 
 
 def _out_of_shadow(geometry: Geometry, light: Light, confidence: Mask) -> Floats:

@@ -50,6 +50,10 @@ class Mask:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         )
 
+    def within(self, box: Box) -> "Mask":
+        """The same mask for that part of the picture."""
+        return self.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]]))
+
     def moved(self, to_picture: Floats) -> "Mask":
         """The same mask for another picture, whose pixels the (2, 3) map takes to this one's."""
         return Mask(self.values, self.from_picture @ np.vstack([to_picture, [0, 0, 1]]))

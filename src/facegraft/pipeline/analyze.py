@@ -9,16 +9,17 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import NoFaceError, naming
+from facegraft.fitting.frames import EYES, find_frames, without_frames
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.fitting.light import even_light, fit_light
-from facegraft.fitting.texture import extract_texture, measure_gaze, sure_part
+from facegraft.fitting.texture import extract_texture, head_box, measure_gaze, sure_part
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.method import AUTO, Method, as_method, surface_masks
 from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
-from facegraft.model.landmarks import Landmarks
+from facegraft.model.landmarks import BROWS, Landmarks
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask, box_around, within
 from facegraft.model.morphable import MorphableModel
@@ -74,7 +75,7 @@ class Analysis:
 
     @cached_property
     def identity(self) -> Identity:
-        return Identity(self.geometry.shape, self._texture)
+        return Identity(self.geometry.shape, self._without_spectacles(self._texture))
 
     @cached_property
     def expression(self) -> Expression:
@@ -102,11 +103,25 @@ class Analysis:
 
     @cached_property
     def _confidence(self) -> Mask:
-        mask = self.mask
+        return self._sure_of(self.mask)
+
+    def _sure_of(self, mask: Mask) -> Mask:
         if self.method.surface == "head" and self.segmentation and not self.own_mask:
             mask = with_ears_and_neck(mask, self.segmentation, self.geometry)
         mask = without_parts(mask, self.geometry, self.covered)
         return sure_part(mask, self.geometry.pose.px_per_mm) if self.method.complete else mask
+
+    def _without_spectacles(self, texture: Texture) -> Texture:
+        if self.own_mask or not self.segmentation or not self.method.complete:
+            return texture
+        box = head_box(self.picture, self.geometry)
+        band = Mask.of_parts(self.segmentation, [Part.SPECTACLES])
+        frames = find_frames(texture.pixels, box, band, self.geometry, self.light, (*EYES, *BROWS))
+        if frames is None:
+            return texture
+        sure = self._sure_of(replace(band, values=band.values + self.mask.values))
+        texture = extract_texture(self.picture, self.geometry, self.light, sure, self._gaze)
+        return without_frames(texture, frames)
 
     @cached_property
     def _gaze(self) -> Floats:

@@ -29,7 +29,7 @@ STRETCH_FADE = (2.5, 6.0)
 # whole: mixing the two point by point shows both.
 MIRROR_TURN_DEG = (14.0, 30.0)
 MIDLINE_MM = 6.0
-CONTRAST_RANGE = (0.85, 1.45)
+CONTRAST_RANGE = (1.0, 1.45)
 # A source may vary this much more in hue than the scene does.
 HUE_TOLERANCE = 1.05
 

@@ -12,11 +12,13 @@ from facegraft.compositing.blending import feather, finish, seam_field
 from facegraft.compositing.layers import Layer, Layers
 from facegraft.compositing.matte import soft_matte
 from facegraft.compositing.warp import outline_warp
+from facegraft.fitting.frames import EYES, find_frames
 from facegraft.method import AUTO, Method, as_method
 from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Box, box_around, within
+from facegraft.model.mask import Box, Mask, box_around, within
 from facegraft.model.morphable import MorphableModel
+from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import FACE_PARTS
 from facegraft.pipeline.coats import choose_coats
 from facegraft.pipeline.posing import pose_face
@@ -29,7 +31,7 @@ FEATHER_MM = 1.7
 CONTACT_MM = 1.5
 SEAM_CELL_MM = 5.0
 # A relit face is nearly right already, so the correction from its edge need not reach far.
-SEAM_REACH_MM = 7.0
+SEAM_REACH_MM = 4.5
 
 
 def compose(
@@ -49,15 +51,19 @@ def compose(
         return compose_three_layers(identity, expression, scene, new, method)
     pixels, px_per_mm = scene.picture.pixels, new.pose.px_per_mm
     face = _render(identity, expression, scene, new, method)
-    under, visible, background = pixels[within(face.box)], _visible(scene, face.box), None
+    under, background = pixels[within(face.box)], None
+    visible, frames = _visible(scene, face.box, method)
     if method.background == "warp" and new is not scene.geometry:
         warp = outline_warp(scene, new, face.box)
         warped = warp.apply(pixels[within(warp.box)], warp.box)
         background = Layer(warp.box, warped, warp.moved())
         under, visible = warped[within(face.box, warp.box)], warp.apply(visible, face.box)
+        frames = None if frames is None else warp.apply(frames, face.box)
     face = _blend(face, np.ascontiguousarray(under), visible, px_per_mm, method)
     if method.match_detail:
         visible = feather(visible, CONTACT_MM * px_per_mm)
+    if frames is not None:
+        visible = cv2.min(visible, ~frames)
     return Layers(background, face, ~visible, px_per_mm, identity.synthetic)
 
 
@@ -79,14 +85,30 @@ def _render(
     return Layer(box, *paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype))
 
 
-def _visible(scene: Scene, box: Box) -> Pixels:
+def _visible(scene: Scene, box: Box, method: Method) -> tuple[Pixels, Pixels | None]:
+    """Where the old face shows, and any frames of spectacles that are in front of that."""
+    frames = None
     if scene.segmentation is None:
         matte = scene.mask.over(box)
     else:
-        matte = soft_matte(scene.picture.pixels, scene.segmentation, FACE_PARTS, box)
+        frames = _frames(scene, box) if method.match_detail else None
+        parts = FACE_PARTS if frames is None else (*FACE_PARTS, Part.SPECTACLES)
+        matte = soft_matte(scene.picture.pixels, scene.segmentation, parts, box)
     if scene.hair:
         matte = np.minimum(matte, 1 - scene.hair.over(box))
-    return cv2.convertScaleAbs(matte, alpha=255)
+    return cv2.convertScaleAbs(matte, alpha=255), frames
+
+
+def _frames(scene: Scene, box: Box) -> Pixels | None:
+    assert scene.segmentation
+    band = Mask.of_parts(scene.segmentation, [Part.SPECTACLES])
+    pixels = scene.picture.pixels[within(box)]
+    frames = find_frames(pixels, box, band, scene.geometry, scene.light, EYES)
+    if frames is None:
+        return None
+    alpha = np.zeros(pixels.shape[:2], np.uint8)
+    alpha[within(frames.box)] = frames.alpha
+    return alpha
 
 
 def _blend(face: Layer, under: Pixels, visible: Pixels, px_per_mm: float, method: Method) -> Layer:
