@@ -163,3 +163,12 @@ def test_a_picture_without_a_face_is_named(astronaut):
     wall = replace(load_picture(np.full((90, 90, 3), 128, np.uint8)), name="wall.png")
     with pytest.raises(NoFaceError, match=r"wall\.png: no face"):
         swap(astronaut, wall)
+
+
+@pytest.mark.parametrize("method", ["auto", "nirkin", "blanz"])
+def test_a_path_and_its_pixels_give_one_result_and_the_pixels_stay(method):
+    source, target = sample_paths()
+    pixels = load_picture(target).pixels.copy()
+    from_pixels = swap(source, pixels, method=method).pixels
+    assert np.array_equal(pixels, load_picture(target).pixels)
+    assert np.array_equal(from_pixels, swap(source, target, method=method).pixels)

@@ -46,7 +46,8 @@ def swap(
     method = as_method(method)
     donor = as_donor(source, method, face=source_face, mask=source_mask, covered=source_covered)
     hosts = choose_hosts(target, face, method, target_mask, hair_mask)
-    return flatten(*exchange([(donor, host) for host in hosts], method))
+    picture, layers = exchange([(donor, host) for host in hosts], method)
+    return flatten(picture, layers, spend=isinstance(target, str | Path))
 
 
 def replace_faces(

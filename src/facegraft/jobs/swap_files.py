@@ -144,7 +144,7 @@ class SwapJob:
         picture, faces = exchange(
             self._pairs(sources[0] if sources else None, target), settings.method
         )
-        result = flatten(picture, faces)
+        result = flatten(picture, faces, spend=not layer_paths)
         if settings.visible_label:
             from facegraft.media.visible_label import add_visible_label
 

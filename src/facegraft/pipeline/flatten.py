@@ -9,11 +9,16 @@ from facegraft.media.picture import Picture, PictureLike, Provenance
 from facegraft.media.reading import load_picture
 
 
-def flatten(picture: PictureLike, faces: Iterable[Layers]) -> Picture:
-    """A new picture: all backgrounds first, then the faces from far to near."""
+def flatten(picture: PictureLike, faces: Iterable[Layers], *, spend: bool = False) -> Picture:
+    """A new picture: all backgrounds first, then the faces from far to near.
+
+    `spend` says that nobody needs `picture` again, which spares a large photo its copy.
+    """
     picture = load_picture(picture)
     faces = sorted(faces, key=lambda layers: layers.px_per_mm)
-    canvas = picture.pixels.copy()
+    # Among several faces, one's background may be a view of what another is drawn over.
+    in_place = spend and len(faces) == 1 and picture.pixels.flags.writeable
+    canvas = picture.pixels if in_place else picture.pixels.copy()
     for layer in filter(None, (layers.background for layers in faces)):
         draw(canvas, *layer.box[:2], layer.pixels, layer.alpha)
     for layers in faces:
