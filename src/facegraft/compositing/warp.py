@@ -1,6 +1,6 @@
 """Bend the picture so that the old face's outline meets the new one's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,7 +17,9 @@ from facegraft.rendering.membrane import membrane
 CELL_MM = 8.0
 MARGIN_MM = 26.0
 # Whatever is in front of the face must not move, and nor may the picture this near to it.
-OCCLUDER_REACH_CELLS = 3
+REACH_CELLS = {Part.OTHER: 5, Part.SPECTACLES: 1}
+# A landmark that faces the camera less is near the outline, where the background may seem a cover.
+INSIDE_FACING = 0.33
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +63,31 @@ def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:
     moves_px = (old_px - new_px) * (1 - model.region("fringe")[anchors, None])
     pulls, weights = _splat(cells, moves_px, seen, rows, columns)
     field = cv2.GaussianBlur(membrane(pulls, weights), (3, 3), 0)
-    covered = (1 - _not_an_object(scene).at(old_px) > 0.5) & (facing(old)[anchors] > 0.45)
-    blocked = _splat(cells, moves_px, covered.astype(np.float32), rows, columns, False)[1] > 0.3
-    side = 2 * OCCLUDER_REACH_CELLS + 1
-    still = cv2.dilate(blocked.astype(np.float32), np.ones((side, side), np.uint8))
-    field *= 1 - cv2.blur(still, (3, 3))[..., None]
+    for cover, reach_cells in _covers(scene):
+        covered = covered_anchors(old, cover)
+        if covered.any():
+            blocked = _splat(cells, moves_px, covered, rows, columns, False)[1]
+            square = np.ones((2 * reach_cells + 1,) * 2, np.uint8)
+            still = cv2.dilate(np.minimum(blocked, 1), square)
+            field *= 1 - cv2.blur(still, (3, 3))[..., None]
     field[[0, -1]] = field[:, [0, -1]] = 0
     return Warp((left, top, right, bottom), _spread(field, bottom - top, right - left), field)
 
 
-def _not_an_object(scene: Scene) -> Mask:
+def covered_anchors(geometry: Geometry, cover: Mask) -> Floats:
+    """(468,): from 0 to 1, whether `cover` is in front of the face at about each landmark."""
+    anchors = geometry.model.landmark_vertices[:, 0]
+    inside = facing(geometry)[anchors] > INSIDE_FACING
+    return np.asarray(inside * np.clip(4 * cover.at(geometry.vertices_px[anchors]) - 1.2, 0, 1))
+
+
+def _covers(scene: Scene) -> list[tuple[Mask, int]]:
+    """Each kind of thing in front, and its reach in cells."""
     if scene.segmentation is None:
-        return scene.mask
-    return Mask.of_parts(scene.segmentation, (Part.FACE, Part.SKIN, Part.HAIR, Part.LENS))
+        return [(replace(scene.mask, values=1 - scene.mask.values), REACH_CELLS[Part.OTHER])]
+    return [
+        (Mask.of_parts(scene.segmentation, [part]), cells) for part, cells in REACH_CELLS.items()
+    ]
 
 
 @kernel

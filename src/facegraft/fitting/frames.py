@@ -4,25 +4,24 @@ The segmenter marks a band in which a frame lies, several times as wide as a wir
 that band for frame would keep the old face's brows and lids, and lose the new one's.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from facegraft.arrays import Floats, Indices, Pixels
+from facegraft.arrays import Floats, Pixels
 from facegraft.kernels import inlined, kernel
 from facegraft.media.colour import to_uint8
 from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
-from facegraft.model.landmarks import LEFT_EYE, RIGHT_EYE
+from facegraft.model.landmarks import BROWS, LEFT_EYE, RIGHT_EYE
 from facegraft.model.light import Light
 from facegraft.model.mask import Box, Mask, box_around, within
 from facegraft.rendering.membrane import membrane
 
 # A frame is what differs, by this range of log level, from the median of five cells across.
 CELL_MM = 3.0
-LINE_CONTRAST = (0.1, 0.24)
+LINE_CONTRAST = (0.13, 0.3)
 # One too thick for that differs by this range from the skin.
 SOLID_CONTRAST = (0.9, 1.3)
 # A patch that is spectacles over this width is a dark lens, all of it.
@@ -30,7 +29,7 @@ DARK_LENS_MM = 17.0
 FEWEST_CELLS = 12
 IN_BAND = (0.25, 0.6)
 FEATURE_MARGIN_MM = 4.0
-EYES = tuple(np.concatenate([upper, lower[::-1]]) for upper, lower in (LEFT_EYE, RIGHT_EYE))
+FEATURES = [*BROWS, *(np.concatenate([top, low[::-1]]) for top, low in (LEFT_EYE, RIGHT_EYE))]
 # Frames are erased on a grid of this size. What is wider than the second is left to the model.
 ERASING_CELL_MM, WIDEST_ERASED_MM = 1.3, 7.0
 
@@ -48,12 +47,11 @@ def find_frames(
     band: Mask,
     geometry: Geometry,
     light: Light,
-    features: Sequence[Indices],
 ) -> Frames | None:
     """The frames within a box of the picture, whose `pixels` are given. None if there are none.
 
-    `band` is the segmenter's spectacles. On the `features`, which are outlines of landmarks, it
-    must be nearly certain: eyes and brows stand out as a frame does.
+    `band` is the segmenter's spectacles. On eyes and brows, which stand out as a frame does, it
+    must be nearly certain.
     """
     rows, columns = np.nonzero(band.values > 0.3)
     if len(rows) < FEWEST_CELLS:
@@ -61,7 +59,7 @@ def find_frames(
     model, px_per_mm = geometry.model, geometry.pose.px_per_mm
     landmarks = model.at_landmarks(geometry.vertices_px[:, :2])
     cells = np.rint(cv2.transform(landmarks[None], band.from_picture)[0] * 16).astype(np.int32)
-    outlines, clear = [cells[feature] for feature in features], band.values.copy()
+    outlines, clear = [cells[feature] for feature in FEATURES], band.values.copy()
     cv2.fillPoly(clear, outlines, 0, shift=4)
     cv2.polylines(clear, outlines, True, 0, _cells(band, FEATURE_MARGIN_MM * px_per_mm), shift=4)
 

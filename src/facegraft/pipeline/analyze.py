@@ -9,7 +9,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import NoFaceError, naming
-from facegraft.fitting.frames import EYES, find_frames, without_frames
+from facegraft.fitting.frames import find_frames, without_frames
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.fitting.light import even_light, fit_light
 from facegraft.fitting.texture import extract_texture, head_box, measure_gaze, sure_part
@@ -19,7 +19,7 @@ from facegraft.media.reading import load_picture
 from facegraft.method import AUTO, Method, as_method, surface_masks
 from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
-from facegraft.model.landmarks import BROWS, Landmarks
+from facegraft.model.landmarks import Landmarks
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask, box_around, within
 from facegraft.model.morphable import MorphableModel
@@ -116,7 +116,7 @@ class Analysis:
             return texture
         box = head_box(self.picture, self.geometry)
         band = Mask.of_parts(self.segmentation, [Part.SPECTACLES])
-        frames = find_frames(texture.pixels, box, band, self.geometry, self.light, (*EYES, *BROWS))
+        frames = find_frames(texture.pixels, box, band, self.geometry, self.light)
         if frames is None:
             return texture
         sure = self._sure_of(replace(band, values=band.values + self.mask.values))

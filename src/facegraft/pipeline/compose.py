@@ -10,19 +10,16 @@ import numpy as np
 from facegraft.arrays import Indices, Pixels
 from facegraft.compositing.blending import feather, finish, seam_field
 from facegraft.compositing.layers import Layer, Layers
-from facegraft.compositing.matte import soft_matte
 from facegraft.compositing.warp import outline_warp
-from facegraft.fitting.frames import EYES, find_frames
 from facegraft.method import AUTO, Method, as_method
 from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Box, Mask, box_around, within
+from facegraft.model.mask import box_around, within
 from facegraft.model.morphable import MorphableModel
-from facegraft.model.segmentation import Part
-from facegraft.pipeline.analyze import FACE_PARTS
 from facegraft.pipeline.coats import choose_coats
 from facegraft.pipeline.posing import pose_face
 from facegraft.pipeline.relighting import new_tone
+from facegraft.pipeline.visibility import visibility
 from facegraft.rendering.painting import paint
 from facegraft.rendering.rasteriser import rasterise
 
@@ -52,7 +49,8 @@ def compose(
     pixels, px_per_mm = scene.picture.pixels, new.pose.px_per_mm
     face = _render(identity, expression, scene, new, method)
     under, background = pixels[within(face.box)], None
-    visible, frames = _visible(scene, face.box, method)
+    seen = visibility(scene, face.box, method)
+    visible, frames = seen.face, seen.frames
     if method.background == "warp" and new is not scene.geometry:
         warp = outline_warp(scene, new, face.box)
         warped = warp.apply(pixels[within(warp.box)], warp.box)
@@ -83,32 +81,6 @@ def _render(
         coats[-1] = replace(coats[-1], weight=1 - new.model.region("rim"))
     opacity = new.model.region(region)
     return Layer(box, *paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype))
-
-
-def _visible(scene: Scene, box: Box, method: Method) -> tuple[Pixels, Pixels | None]:
-    """Where the old face shows, and any frames of spectacles that are in front of that."""
-    frames = None
-    if scene.segmentation is None:
-        matte = scene.mask.over(box)
-    else:
-        frames = _frames(scene, box) if method.match_detail else None
-        parts = FACE_PARTS if frames is None else (*FACE_PARTS, Part.SPECTACLES)
-        matte = soft_matte(scene.picture.pixels, scene.segmentation, parts, box)
-    if scene.hair:
-        matte = np.minimum(matte, 1 - scene.hair.over(box))
-    return cv2.convertScaleAbs(matte, alpha=255), frames
-
-
-def _frames(scene: Scene, box: Box) -> Pixels | None:
-    assert scene.segmentation
-    band = Mask.of_parts(scene.segmentation, [Part.SPECTACLES])
-    pixels = scene.picture.pixels[within(box)]
-    frames = find_frames(pixels, box, band, scene.geometry, scene.light, EYES)
-    if frames is None:
-        return None
-    alpha = np.zeros(pixels.shape[:2], np.uint8)
-    alpha[within(frames.box)] = frames.alpha
-    return alpha
 
 
 def _blend(face: Layer, under: Pixels, visible: Pixels, px_per_mm: float, method: Method) -> Layer:
