@@ -16,7 +16,7 @@ _UPPER, _LOWER = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
 _IS_LID = np.arange(len(_UPPER)) < 2 * LEFT_EYE.shape[1]
 # A fit to one photo stops short of the person's true shape, and the rest stays in the expression's
 # residual. Going this much further from the expression's owner makes up for both.
-OVERSHOOT = 0.7
+OVERSHOOT = 0.8
 
 
 def pose_face(identity: Identity, expression: Expression, scene: Scene, method: Method) -> Geometry:
