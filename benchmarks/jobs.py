@@ -9,6 +9,7 @@ The inputs are the two photos, cut about the head and resized, with a camera's g
 """
 
 import argparse
+import logging
 import os
 import statistics
 import sys
@@ -43,10 +44,10 @@ from facegraft.studio.views.try_on import CARD_PX
 from tests.clips import write_clip
 
 # A square photo's side, and a video's height and frames. The last has ten times the usual pixels.
-SIZES = {"small": (250, 240, 25), "usual": (1350, 720, 25), "10 times": (4270, 720, 250)}
+SIZES = {"small": (250, 240, 15), "usual": (1350, 720, 15), "10 times": (4270, 720, 150)}
 PHOTO_IN_FACE_WIDTHS = 2.8
 CROWD_CELL_PX = 300
-ENOUGH_S = 0.4
+ENOUGH_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -270,6 +271,7 @@ def main() -> None:
     others = {"help": lambda _: time_help(), "24mp": time_24_mp, "crowd": time_crowds}
     if unknown := set(arguments.parts) - {*JOBS, *others}:
         parser.error(f"no such part: {', '.join(unknown)}")
+    logging.disable(logging.WARNING)  # Such as the advice on each hairstyle.
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -22,7 +22,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def tool():
-    """`tool("ffprobe")` is that program's path. Without it a test skips, or in CI fails."""
+    """`tool("exiftool")` is that program's path. Without it a test skips, or in CI fails."""
 
     def find(name):
         if path := shutil.which(name):
