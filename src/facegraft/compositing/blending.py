@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from facegraft.arrays import Floats, Pixels
+from facegraft.arrays import Floats, Pixels, Scalar
 from facegraft.kernels import kernel
 from facegraft.rendering.membrane import membrane
 
@@ -78,7 +78,7 @@ def _edge_differences(
     samples = np.float32((cell_px / stride) ** 2)
     for row in range(rows):
         for column in range(columns):
-            outside = np.float32(0)
+            outside: Scalar = np.float32(0)
             for y in range(max(row - 1, 0), min(row + 2, rows)):
                 for x in range(max(column - 1, 0), min(column + 2, columns)):
                     outside += full[y, x]

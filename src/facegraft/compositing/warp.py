@@ -62,7 +62,7 @@ def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:
     seen = np.minimum(facing(old)[anchors] * 4 + 0.1, 1)
     moves_px = (old_px - new_px) * (1 - model.region("fringe")[anchors, None])
     pulls, weights = _splat(cells, moves_px, seen, rows, columns)
-    field = cv2.GaussianBlur(membrane(pulls, weights), (3, 3), 0)
+    field: Floats = cv2.GaussianBlur(membrane(pulls, weights), (3, 3), 0)
     for cover, reach_cells in _covers(scene):
         covered = covered_anchors(old, cover)
         if covered.any():

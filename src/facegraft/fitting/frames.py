@@ -16,7 +16,7 @@ from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import BROWS, LEFT_EYE, RIGHT_EYE
 from facegraft.model.light import Light
-from facegraft.model.mask import Box, Mask, box_around, within
+from facegraft.model.mask import Box, Mask, box_around, scale_of, within
 from facegraft.rendering.membrane import membrane
 
 # A frame is what differs, by this range of log level, from the median of five cells across.
@@ -76,7 +76,7 @@ def find_frames(
 
 
 def without_frames(texture: Texture, frames: Frames) -> Texture:
-    """The texture with skin drawn across its frames, and unsure where they are too wide for that."""
+    """The texture with skin drawn across its frames, and unsure where they are too wide."""
     pixels, cell_px = texture.pixels.copy(), max(ERASING_CELL_MM * texture.px_per_mm, 1)
     near = pixels[within(frames.box)]
     gone = np.minimum(_reduced(frames.alpha, cell_px) * np.float32(3 / 255), 1)
@@ -89,12 +89,12 @@ def without_frames(texture: Texture, frames: Frames) -> Texture:
     near[:] = cv2.blendLinear(cv2.resize(skin, size).astype(np.uint8), near, share, 1 - share)
 
     side = round(WIDEST_ERASED_MM / ERASING_CELL_MM) | 1
-    wide = cv2.blur(_reduced(frames.alpha, cell_px), (side, side)) / np.float32(255)
+    wide: Floats = cv2.blur(_reduced(frames.alpha, cell_px), (side, side)) / np.float32(255)
     wide = cv2.dilate(np.clip((wide - 0.7) * 5, 0, 1), np.ones((side, side), np.uint8))
     x, y = wide.shape[1] / size[0], wide.shape[0] / size[1]
     lost = Mask(wide, np.array([[x, 0, -x * frames.box[0]], [0, y, -y * frames.box[1]]]))
     sure = texture.confidence
-    cells = (0, 0, *sure.values.shape[::-1])
+    cells = (0, 0, sure.values.shape[1], len(sure.values))
     kept = 1 - lost.moved(cv2.invertAffineTransform(sure.from_picture)).over(cells)
     return replace(texture, pixels=pixels, confidence=replace(sure, values=sure.values * kept))
 
@@ -112,7 +112,7 @@ def _dark_lenses(band: Mask, px_per_mm: float) -> Mask:
 
 
 def _cells(mask: Mask, length_px: float) -> int:
-    return max(round(length_px * float(np.hypot(*mask.from_picture[0, :2]))), 1)
+    return max(round(length_px * scale_of(mask.from_picture)), 1)
 
 
 @kernel

@@ -13,7 +13,7 @@ from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import LEFT_EYE, LEFT_IRIS, RIGHT_EYE, RIGHT_IRIS, Landmarks
 from facegraft.model.light import Light
-from facegraft.model.mask import Box, Mask, box_around, within
+from facegraft.model.mask import Box, Mask, box_around, scale_of, within
 from facegraft.model.morphable import MorphableModel
 
 AHEAD = np.array([0.47, 0.53], np.float32)
@@ -82,7 +82,7 @@ def flat_texture(model: MorphableModel, albedo: Floats | None = None) -> Texture
 
 def sure_part(mask: Mask, px_per_mm: float) -> Mask:
     """What is clear of the mask's edges, fading in."""
-    cells_per_px = float(np.hypot(*mask.from_picture[0, :2]))
+    cells_per_px = scale_of(mask.from_picture)
     side = 2 * max(round(CLEARANCE_MM * px_per_mm * cells_per_px / 2), 1) + 1
     shrunk = cv2.erode(mask.values, np.ones((side, side), np.uint8))
     soft = cv2.blur(shrunk, (side, side))

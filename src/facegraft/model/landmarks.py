@@ -37,6 +37,9 @@ BROWS = np.array([
     [70, 63, 105, 66, 107, 55, 65, 52, 53, 46], [300, 293, 334, 296, 336, 285, 295, 282, 283, 276],
 ])
 # fmt: on
+# The upper and the lower edges of both eyes and the mouth, in pairs, and which pairs are lids.
+UPPER_EDGES, LOWER_EDGES = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
+IS_LID = np.arange(len(UPPER_EDGES)) < 2 * LEFT_EYE.shape[1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,7 +125,7 @@ def _near_half(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float)
 def _chroma(was: Light, now: Light) -> float:
     """Less of a dim or blotchy source's hue is kept, since relighting would raise its noise too."""
     even = min(HUE_TOLERANCE * now.hue_spread / (was.hue_spread + 1e-6), 1)
-    return min(was.colourfulness, now.colourfulness) * _dimness(was, now) * even**0.75
+    return float(min(was.colourfulness, now.colourfulness) * _dimness(was, now) * even**0.75)
 
 
 def _patches(

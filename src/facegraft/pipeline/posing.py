@@ -9,11 +9,13 @@ from facegraft.fitting.landmark_solver import landmarks_of
 from facegraft.method import Method
 from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
-from facegraft.model.landmarks import INNER_LIPS, LEFT_EYE, RIGHT_EYE
+from facegraft.model.landmarks import (
+    IS_LID,
+    LOWER_EDGES,
+    UPPER_EDGES,
+)
 from facegraft.model.morphable import MorphableModel
 
-_UPPER, _LOWER = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
-_IS_LID = np.arange(len(_UPPER)) < 2 * LEFT_EYE.shape[1]
 # A fit to one photo stops short of the person's true shape, and the rest stays in the expression's
 # residual. Going this much further from the expression's owner makes up for both.
 OVERSHOOT = 0.8
@@ -44,13 +46,13 @@ def _keep_openings(model: MorphableModel, shape: Floats, expression: Expression)
     was, now = (_gaps(landmarks_of(model, each)) for each in (expression.shape, shape))
     posed_mm = landmarks_of(model, expression.shape, expression.coefficients)
     gaps = _gaps(posed_mm + expression.residual_mm)
-    growth = np.clip(now[_IS_LID].sum() / was[_IS_LID].sum(), 0.75, 1.3)
-    wanted = np.where(_IS_LID, growth * gaps, gaps)
+    growth = np.clip(now[IS_LID].sum() / was[IS_LID].sum(), 0.75, 1.3)
+    wanted = np.where(IS_LID, growth * gaps, gaps)
     excess = np.maximum(wanted, 0) - (gaps + now - was)
     moves_mm = np.zeros_like(posed_mm)
-    moves_mm[_UPPER, 1], moves_mm[_LOWER, 1] = -excess / 2, excess / 2
+    moves_mm[UPPER_EDGES, 1], moves_mm[LOWER_EDGES, 1] = -excess / 2, excess / 2
     return moves_mm
 
 
 def _gaps(landmarks_mm: Floats) -> Floats:
-    return np.asarray(landmarks_mm[_LOWER, 1] - landmarks_mm[_UPPER, 1])
+    return np.asarray(landmarks_mm[LOWER_EDGES, 1] - landmarks_mm[UPPER_EDGES, 1])

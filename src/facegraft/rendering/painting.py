@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraft.arrays import Floats, Indices, Pixels
+from facegraft.arrays import Floats, Indices, Pixels, Scalar
 from facegraft.kernels import inlined, kernel
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.mask import Mask
@@ -46,7 +46,10 @@ def paint(
     opacity: Floats,
     dtype: np.dtype[np.generic],
 ) -> tuple[Pixels, Pixels]:
-    """Colours of `dtype`, and a uint8 alpha. `tone` (on the pedestal) and `opacity` are per vertex."""
+    """Colours of `dtype` and a uint8 alpha.
+
+    `tone`, which is on the pedestal, and `opacity` are per vertex.
+    """
     count = len(tone)
     attributes = np.empty((len(coats), count, 8), np.float32)
     drawn = np.empty((len(coats), len(fragments.triangles)), np.bool_)
@@ -196,7 +199,7 @@ def _find_runs(
 
 
 @inlined
-def _along(values: Floats, k: int, runs: Indices, mixes: Floats, run: int) -> tuple[float, float]:
+def _along(values: Floats, k: int, runs: Indices, mixes: Floats, run: int) -> tuple[Scalar, Scalar]:
     """Column `k` of per-vertex values at the start of a run, and its step."""
     a, b, c = values[runs[run, 0], k], values[runs[run, 1], k], values[runs[run, 2], k]
     start = a * mixes[run, 0] + b * mixes[run, 1] + c * mixes[run, 2]
@@ -254,14 +257,15 @@ def _lay_coat(
 
 @inlined
 def _relit(
-    red: float, green: float, blue: float, slope: float, look: tuple[float, float, float]
-) -> tuple[float, float, float]:
+    red: Scalar, green: Scalar, blue: Scalar, slope: Scalar, look: tuple[Scalar, Scalar, Scalar]
+) -> tuple[Scalar, Scalar, Scalar]:
     """From shares of the old tone to shares of the new one.
 
     What is brighter than the tone is mostly a highlight, which a paler skin must not multiply.
     Below the tone the curve bends, so that more contrast never passes black.
     """
-    one, (chroma, contrast, warmth) = np.float32(1), look
+    one: Scalar = np.float32(1)
+    chroma, contrast, warmth = look
     luma = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
     diffuse = min(luma, one)
     excess = luma - diffuse

@@ -12,7 +12,14 @@ import numpy as np
 from facegraft.arrays import Floats
 from facegraft.fitting.landmark_solver import landmarks_of
 from facegraft.model.face import Expression
-from facegraft.model.landmarks import INNER_LIPS, LEFT_EYE, NOSE_TIP, OUTER_LIPS, RIGHT_EYE
+from facegraft.model.landmarks import (
+    INNER_LIPS,
+    IS_LID,
+    LOWER_EDGES,
+    NOSE_TIP,
+    OUTER_LIPS,
+    UPPER_EDGES,
+)
 from facegraft.model.morphable import MorphableModel
 
 # The spread of an expression unit. More keeps more of a smile, and more of the person's features.
@@ -24,8 +31,6 @@ FULL_SMILE = 0.7
 MOUTH_SHARE, MOUTH_REACH_MM = 0.7, (52, 20)
 # One photo cannot tell narrow eyes from a squint.
 EYE_SIZE_REMOVED = 0.6
-_UPPER, _LOWER = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
-_IS_LID = np.arange(len(_UPPER)) < 2 * LEFT_EYE.shape[1]
 
 
 def impersonal(model: MorphableModel, own: Expression) -> tuple[Expression, float]:
@@ -53,13 +58,13 @@ def impersonal(model: MorphableModel, own: Expression) -> tuple[Expression, floa
 def _parting_mm(model: MorphableModel, shape: Floats, seen_mm: Floats, moves_mm: Floats) -> Floats:
     """(468,): what it takes for lips to part as far as they did, and lids nearly so."""
     mean, own, seen, moved = (
-        each[_LOWER, 1] - each[_UPPER, 1]
+        each[LOWER_EDGES, 1] - each[UPPER_EDGES, 1]
         for each in (model.mean_landmarks_mm, landmarks_of(model, shape), seen_mm, moves_mm)
     )
-    growth = np.clip(mean[_IS_LID].sum() / own[_IS_LID].sum(), 0.6, 1.6) ** EYE_SIZE_REMOVED
+    growth = np.clip(mean[IS_LID].sum() / own[IS_LID].sum(), 0.6, 1.6) ** EYE_SIZE_REMOVED
     parting_mm = np.zeros(len(seen_mm), np.float32)
-    parting_mm[_LOWER] = (np.where(_IS_LID, growth, 1) * (mean + seen) - (mean + moved)) / 2
-    parting_mm[_UPPER] = -parting_mm[_LOWER]
+    parting_mm[LOWER_EDGES] = (np.where(IS_LID, growth, 1) * (mean + seen) - (mean + moved)) / 2
+    parting_mm[UPPER_EDGES] = -parting_mm[LOWER_EDGES]
     # A lip thins as it is drawn back, or the upper one would run into the nose.
     parting_mm[OUTER_LIPS] = 0.6 * parting_mm[INNER_LIPS]
     return parting_mm
