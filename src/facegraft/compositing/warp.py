@@ -17,7 +17,7 @@ from facegraft.rendering.membrane import membrane
 CELL_MM = 8.0
 MARGIN_MM = 26.0
 # Whatever is in front of the face must not move, and nor may the picture this near to it.
-REACH_CELLS = {Part.OTHER: 5, Part.SPECTACLES: 1}
+REACH_CELLS = {Part.OTHER: 5, Part.SPECTACLES: 2}
 # A landmark that faces the camera less is near the outline, where the background may seem a cover.
 INSIDE_FACING = 0.33
 

@@ -45,12 +45,14 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     basis = np.concatenate([_probe_basis(), RIM_SPREAD * turned[None, appearance.probes]])
     weighed = basis * weights
     gram, pull = weighed @ basis.T, weighed @ offsets
-    identity = np.eye(len(gram), dtype=np.float32)
+    penalty = np.eye(len(gram), dtype=np.float32)
+    # The level, and light from one side, hold nothing of the person and are followed closely.
+    penalty[0, 0] = penalty[1, 1] = 0.05
     luma, close = (
-        np.linalg.solve(gram + ridge**2 * identity, pull @ LUMA)
+        np.linalg.solve(gram + ridge**2 * penalty, pull @ LUMA)
         for ridge in (LUMA_RIDGE, CLOSE_RIDGE)
     )
-    hue = np.linalg.solve(gram + HUE_RIDGE**2 * identity, pull - (pull @ LUMA)[:, None])
+    hue = np.linalg.solve(gram + HUE_RIDGE**2 * penalty, pull - (pull @ LUMA)[:, None])
 
     count = len(appearance.light_basis)
     log_pigment = close[count:-1] @ appearance.pigment_basis
