@@ -77,12 +77,14 @@ def test_a_photo_swapped_onto_itself_comes_back():
 
 
 def test_the_contour_is_sharp_and_the_neck_fades():
-    target = sitter()
-    face = swap_layers(sitter(-3.0), target, BLANZ).face
-    x, y, _ = target.geometry.pose.project(np.array([[0, 80, 0]]))[0].astype(int)
-    across, down = face.alpha[y - face.box[1]], face.alpha[y - face.box[1] :, x - face.box[0]]
-    soft_across, soft_down = (np.sum((line > 10) & (line < 245)) for line in (across, down))
-    assert 1 <= soft_across / 2 < soft_down
+    target = sitter(yaw_deg=35)
+    face = swap_layers(sitter(-3.0, yaw_deg=35), target, BLANZ).face
+    # On the near side of the jaw: the far contour lies to its right, and the neck below it.
+    x, y, _ = target.geometry.pose.project(np.array([[-50, 80, 40]]))[0].astype(int)
+    below = face.alpha[y - face.box[1] :, x - face.box[0] :]
+    across, down = (np.sum((line > 10) & (line < 245)) for line in (below[0], below[:, 0]))
+    assert across <= 3
+    assert down >= 6
 
 
 def test_ears_are_exchanged_only_from_a_like_view():
