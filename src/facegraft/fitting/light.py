@@ -83,7 +83,7 @@ def read_probes(
     pixels: Pixels, geometry: Geometry, mask: Mask, probes: Indices
 ) -> tuple[Floats, Floats]:
     """The log of the colour about each probe, (probes, 3), and how far it can be trusted."""
-    points_px = geometry.vertices_px[probes]
+    points_px = geometry.vertices_px.take(probes, axis=0)
     x, y, _ = points_px.mean(axis=0).tolist()
     square = Square((x, y), PROBE_CROP_MM * geometry.pose.px_per_mm)
     small = crop(pixels, square, PROBE_CROP_PX, samples=4)

@@ -50,7 +50,7 @@ def extract_texture(
 
 
 def head_box(picture: Picture, geometry: Geometry) -> Box:
-    head_px = geometry.vertices_px[geometry.model.region("head") > 0]
+    head_px = geometry.vertices_px.compress(geometry.model.region("head") > 0, axis=0)
     return box_around(head_px, 2, picture.pixels.shape)
 
 

@@ -34,7 +34,7 @@ Face = TypeVar("Face")
 
 FACE_PARTS = (Part.FACE, Part.LENS)
 # A step of synthesis takes longer than a whole swap, so only heads turned this far get one.
-TURNED_DEG = 27
+TURNED_DEG = 32
 ONE_STEP = ((2.0, 1),)
 LEAST_SEEN_SHARE = 0.4
 

@@ -70,7 +70,7 @@ def _render(
 ) -> Layer:
     region = "eyes" if method.region == "eyes" else method.surface
     triangles, vertices = _surface(new.model, region)
-    box = box_around(new.vertices_px[vertices], 2, scene.picture.pixels.shape)
+    box = box_around(new.vertices_px.take(vertices, axis=0), 2, scene.picture.pixels.shape)
     left, top, right, bottom = box
     points = new.vertices_px - np.array([left, top, 0], np.float32)
     fragments = rasterise(points, triangles, (bottom - top, right - left))
