@@ -13,7 +13,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.kernels import kernel
-from facegraft.model.mask import Box
+from facegraft.model.mask import Box, Mask
 from facegraft.model.segmentation import Part, Segmentation
 
 CELLS_ACROSS_CROP = 96
@@ -48,16 +48,15 @@ def soft_matte(
     unit = np.float32(1 / np.iinfo(guide.dtype).max)
     colours = _average_cells(guide, cell_px, unit)
 
-    chosen = np.zeros(len(Part), np.float32)
-    chosen[list(parts)] = 1
+    parts = list(parts)
     middle = (cell_px - 1) / 2
     from_cells = np.array([[cell_px, 0, left + middle], [0, cell_px, top + middle], [0, 0, 1]])
     probability = cv2.warpAffine(
-        segmentation.probabilities @ chosen,
+        Mask.of_parts(segmentation, parts).values,
         to_crop @ from_cells,
         colours.shape[1::-1],
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderValue=float(chosen[Part.OTHER]),
+        borderValue=float(Part.OTHER in parts),
     )
     lines = cv2.blur(_fit_lines(colours, probability), (3, 3))
     return _apply_lines(guide, lines, cell_px, unit, np.float32(level))

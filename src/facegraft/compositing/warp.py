@@ -62,11 +62,12 @@ def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:
     seen = np.minimum(facing(old)[anchors] * 4 + 0.1, 1)
     moves_px = (old_px - new_px) * (1 - model.region("fringe")[anchors, None])
     pulls, weights = _splat(cells, moves_px, seen, rows, columns)
+    weights[[0, -1]] = weights[:, [0, -1]] = 5  # The box's edge holds still.
     field: Floats = cv2.GaussianBlur(membrane(pulls, weights), (3, 3), 0)
     for cover, reach_cells in _covers(scene):
         covered = covered_anchors(old, cover)
         if covered.any():
-            blocked = _splat(cells, moves_px, covered, rows, columns, False)[1]
+            blocked = _splat(cells, moves_px, covered, rows, columns)[1]
             square = np.ones((2 * reach_cells + 1,) * 2, np.uint8)
             still = cv2.dilate(np.minimum(blocked, 1), square)
             field *= 1 - cv2.blur(still, (3, 3))[..., None]
@@ -92,7 +93,7 @@ def _covers(scene: Scene) -> list[tuple[Mask, int]]:
 
 @kernel
 def _splat(
-    cells: Floats, values: Floats, trust: Floats, rows: int, columns: int, framed: bool = True
+    cells: Floats, values: Floats, trust: Floats, rows: int, columns: int
 ) -> tuple[Floats, Floats]:
     pulls, weights = np.zeros((rows, columns, 2), np.float32), np.zeros((rows, columns), np.float32)
     for index in range(len(cells)):
@@ -101,8 +102,6 @@ def _splat(
             weights[y, x] += trust[index]
             pulls[y, x, 0] += trust[index] * values[index, 0]
             pulls[y, x, 1] += trust[index] * values[index, 1]
-    if framed:
-        weights[0] = weights[-1] = weights[:, 0] = weights[:, -1] = 5
     return pulls, weights
 
 

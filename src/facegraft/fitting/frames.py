@@ -14,7 +14,7 @@ from facegraft.kernels import inlined, kernel
 from facegraft.media.colour import to_uint8
 from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
-from facegraft.model.landmarks import BROWS, LEFT_EYE, RIGHT_EYE
+from facegraft.model.landmarks import BROWS, LEFT_EYE, RIGHT_EYE, loop
 from facegraft.model.light import Light
 from facegraft.model.mask import Box, Mask, box_around, scale_of, within
 from facegraft.rendering.membrane import membrane
@@ -29,7 +29,7 @@ DARK_LENS_MM = 17.0
 FEWEST_CELLS = 12
 IN_BAND = (0.25, 0.6)
 FEATURE_MARGIN_MM = 4.0
-FEATURES = [*BROWS, *(np.concatenate([top, low[::-1]]) for top, low in (LEFT_EYE, RIGHT_EYE))]
+FEATURES = [*BROWS, loop(LEFT_EYE), loop(RIGHT_EYE)]
 # Frames are erased on a grid of this size. What is wider than the second is left to the model.
 ERASING_CELL_MM, WIDEST_ERASED_MM = 1.3, 7.0
 
@@ -79,7 +79,8 @@ def without_frames(texture: Texture, frames: Frames) -> Texture:
     """The texture with skin drawn across its frames, and unsure where they are too wide."""
     pixels, cell_px = texture.pixels.copy(), max(ERASING_CELL_MM * texture.px_per_mm, 1)
     near = pixels[within(frames.box)]
-    gone = np.minimum(_reduced(frames.alpha, cell_px) * np.float32(3 / 255), 1)
+    alpha = _reduced(frames.alpha, cell_px)
+    gone = np.minimum(alpha * np.float32(3 / 255), 1)
     # A frame's soft edge goes with it.
     gone = np.minimum(2.5 * cv2.GaussianBlur(gone, (3, 3), 0), 1)
     known = (1 - gone) ** 2
@@ -89,13 +90,12 @@ def without_frames(texture: Texture, frames: Frames) -> Texture:
     near[:] = cv2.blendLinear(cv2.resize(skin, size).astype(np.uint8), near, share, 1 - share)
 
     side = round(WIDEST_ERASED_MM / ERASING_CELL_MM) | 1
-    wide: Floats = cv2.blur(_reduced(frames.alpha, cell_px), (side, side)) / np.float32(255)
+    wide: Floats = cv2.blur(alpha, (side, side)) / np.float32(255)
     wide = cv2.dilate(np.clip((wide - 0.7) * 5, 0, 1), np.ones((side, side), np.uint8))
     x, y = wide.shape[1] / size[0], wide.shape[0] / size[1]
     lost = Mask(wide, np.array([[x, 0, -x * frames.box[0]], [0, y, -y * frames.box[1]]]))
     sure = texture.confidence
-    cells = (0, 0, sure.values.shape[1], len(sure.values))
-    kept = 1 - lost.moved(cv2.invertAffineTransform(sure.from_picture)).over(cells)
+    kept = 1 - lost.on_grid_of(sure)
     return replace(texture, pixels=pixels, confidence=replace(sure, values=sure.values * kept))
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facegraft.arrays import Floats
+from facegraft.arrays import Floats, Indices
 
 SURFACE_POINT_COUNT = 468
 LEFT_IRIS, RIGHT_IRIS = 468, 473
@@ -40,6 +40,12 @@ BROWS = np.array([
 # The upper and the lower edges of both eyes and the mouth, in pairs, and which pairs are lids.
 UPPER_EDGES, LOWER_EDGES = np.concatenate([LEFT_EYE, RIGHT_EYE, INNER_LIPS], axis=1)
 IS_LID = np.arange(len(UPPER_EDGES)) < 2 * LEFT_EYE.shape[1]
+
+
+def loop(opening: Indices) -> Indices:
+    """An opening's two edges as one closed outline."""
+    upper, lower = opening
+    return np.concatenate([upper, lower[::-1]])
 
 
 @dataclass(frozen=True, eq=False)

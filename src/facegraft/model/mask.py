@@ -50,6 +50,11 @@ class Mask:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         )
 
+    def on_grid_of(self, other: "Mask") -> Floats:
+        """The values at each cell of `other`."""
+        height, width = other.values.shape
+        return self.moved(cv2.invertAffineTransform(other.from_picture)).over((0, 0, width, height))
+
     def within(self, box: Box) -> "Mask":
         """The same mask for that part of the picture."""
         return self.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]]))

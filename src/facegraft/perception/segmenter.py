@@ -12,7 +12,7 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import ModelError
 from facegraft.media.files import PathLike
-from facegraft.model.landmarks import LEFT_EYE, OUTER_LIPS, RIGHT_EYE, Landmarks
+from facegraft.model.landmarks import LEFT_EYE, OUTER_LIPS, RIGHT_EYE, Landmarks, loop
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception import weights
 from facegraft.perception.crops import Square, crop, square_around
@@ -28,7 +28,7 @@ HEAD_SCALE, HEAD_RISE = 1.56, 0.14
 """In lengths of the landmarks' box: room for a bald crown above and some neck below."""
 
 _SUBPIXEL_BITS = 4
-_FEATURES = [np.concatenate([top, low[::-1]]) for top, low in (LEFT_EYE, RIGHT_EYE, OUTER_LIPS)]
+_FEATURES = [loop(opening) for opening in (LEFT_EYE, RIGHT_EYE, OUTER_LIPS)]
 
 
 def segment(pixels: Pixels, landmarks: Landmarks, *, model: PathLike | None = None) -> Segmentation:

@@ -20,8 +20,8 @@ from facegraft.pipeline.coats import choose_coats
 from facegraft.pipeline.posing import pose_face
 from facegraft.pipeline.relighting import new_tone
 from facegraft.pipeline.visibility import visibility
+from facegraft.rendering.drawing import fragments_over
 from facegraft.rendering.painting import paint
-from facegraft.rendering.rasteriser import rasterise
 
 FEATHER_MM = 1.7
 # The new face fades out over this much before hair or a hand, which keeps their contact shadow.
@@ -71,9 +71,7 @@ def _render(
     region = "eyes" if method.region == "eyes" else method.surface
     triangles, vertices = _surface(new.model, region)
     box = box_around(new.vertices_px.take(vertices, axis=0), 2, scene.picture.pixels.shape)
-    left, top, right, bottom = box
-    points = new.vertices_px - np.array([left, top, 0], np.float32)
-    fragments = rasterise(points, triangles, (bottom - top, right - left))
+    fragments = fragments_over(new, box, triangles)
     tone = new_tone(identity, scene, new, method)
     coats = choose_coats(identity, expression, scene, new, tone, method)
     if method.complete and method.skin == "target":

@@ -19,9 +19,7 @@ MARGIN_MM = 3.0
 
 def without(mask: Mask, other: Mask) -> Mask:
     """`mask`, less wherever `other` is."""
-    height, width = mask.values.shape
-    cover = other.moved(cv2.invertAffineTransform(mask.from_picture)).over((0, 0, width, height))
-    return Mask(np.minimum(mask.values, 1 - cover), mask.from_picture)
+    return Mask(np.minimum(mask.values, 1 - other.on_grid_of(mask)), mask.from_picture)
 
 
 def without_parts(mask: Mask, geometry: Geometry, names: Iterable[str]) -> Mask:

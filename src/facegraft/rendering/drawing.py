@@ -2,17 +2,19 @@
 
 import numpy as np
 
+from facegraft.arrays import Indices
 from facegraft.model.geometry import Geometry
 from facegraft.model.mask import Box
 from facegraft.model.morphable import MorphableModel
 from facegraft.rendering.rasteriser import Fragments, rasterise
 
 
-def fragments_over(geometry: Geometry, box: Box) -> Fragments:
-    """The posed head, within a box of its picture."""
+def fragments_over(geometry: Geometry, box: Box, triangles: Indices | None = None) -> Fragments:
+    """The posed head, or only these triangles of it, within a box of its picture."""
     left, top, right, bottom = box
     points = geometry.vertices_px - np.array([left, top, 0], np.float32)
-    return rasterise(points, geometry.model.triangles, (bottom - top, right - left))
+    drawn = geometry.model.triangles if triangles is None else triangles
+    return rasterise(points, drawn, (bottom - top, right - left))
 
 
 def flat_layout(model: MorphableModel, side_px: int) -> Fragments:
