@@ -66,6 +66,18 @@ def test_an_edit_does_not_reach_the_frames_predicted_from_it(tmp_path):
         frame.repaint(np.zeros_like(frame.pixels))
 
 
+def test_the_reordered_frames_of_an_avi_are_evenly_spaced(tmp_path):
+    video = open_video(write_clip(tmp_path / "a.avi", gradients(20), options={"bf": "3"}))
+    assert set(np.diff([frame.pts for frame in video.frames()]) * video.time_base) == {
+        1 / video.rate
+    }
+
+
+def test_a_downloaded_stream_is_read_under_the_name_of_an_mp4(tmp_path):
+    path = write_clip(tmp_path / "a.ts", gradients(20), audio="aac").rename(tmp_path / "a.mp4")
+    assert len(list(open_video(path).frames())) == 20
+
+
 @pytest.mark.parametrize("share", [0.5, 0.97])
 @pytest.mark.parametrize(
     ("name", "settings"),

@@ -42,6 +42,58 @@ def payloads(path, kind):
         return [bytes(packet) for packet in container.demux(**{kind: 0}) if packet.size]
 
 
+def seconds_of_sound(path):
+    with av.open(path) as container:
+        return sum(each.samples / each.sample_rate for each in container.decode(audio=0))
+
+
+def with_sound(path, codec, rate=48000, layouts=("stereo",), edit=None):
+    """A clip with half a second of sound in each layout. `edit` may change each packet."""
+    silent = write_clip(path.with_name("silent.mkv"), gradients(12))
+    with av.open(silent) as original, av.open(path, "w") as container:
+        stream = container.add_stream_from_template(original.streams.video[0])
+        sound = container.add_stream(codec, rate, layout=layouts[0], bit_rate=64000)
+        for packet in original.demux(video=0):
+            packet.stream = stream
+            container.mux([packet] if packet.size else [])
+        for number, layout in enumerate(layouts):
+            encoder = av.CodecContext.create(codec, "w")
+            encoder.sample_rate, encoder.layout = rate, layout
+            encoder.format, encoder.bit_rate = sound.codec_context.format, 64000
+            tone = av.AudioFrame.from_ndarray(np.ones((1, rate // 2), np.int16), "s16", "mono")
+            tone.sample_rate, tone.pts = rate, number * rate
+            for index, packet in enumerate(encoder.encode(tone) + encoder.encode(None)):
+                packet.stream = sound
+                if edit:
+                    edit(index, packet)
+                container.mux(packet)
+    return path
+
+
+def repeat_times(_, packet):
+    packet.pts = packet.dts = packet.dts // 4096 * 4096
+
+
+def damage_one(index, packet):
+    if index == 5:
+        packet.update(bytes(packet)[:4] + b"\xff" * (packet.size - 4))
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix", "settings", "seconds"),
+    [
+        ("a.mov", ".mkv", {"codec": "pcm_mulaw", "rate": 8000}, 0.5),
+        ("a.mkv", ".mp4", {"codec": "libmp3lame", "rate": 11025}, 0.5),
+        ("a.mkv", ".mp4", {"codec": "aac", "edit": repeat_times}, 0.5),
+        ("a.mkv", ".webm", {"codec": "aac", "edit": damage_one}, 0.5),
+        ("a.mkv", ".webm", {"codec": "ac3", "layouts": ["stereo", "mono"]}, 1),
+    ],
+)
+def test_the_sound_of_old_cameras_and_recorders_is_kept(tmp_path, name, suffix, settings, seconds):
+    output = copy(with_sound(tmp_path / name, **settings), suffix)
+    assert seconds_of_sound(output) == pytest.approx(seconds, abs=0.08)
+
+
 @pytest.mark.parametrize("start_ms", [0, 133])
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_every_frame_keeps_its_time_and_brightness(tmp_path, suffix, start_ms):
@@ -107,9 +159,7 @@ def test_audio_and_subtitles_are_copied_or_else_converted(tmp_path, suffix, sett
     assert stream_types(output) == ["video", "audio", "subtitle"]
     if suffix == new_suffix:
         assert b"".join(payloads(output, "audio")) == b"".join(payloads(path, "audio"))
-    with av.open(str(output)) as container:
-        seconds = sum(each.samples / each.sample_rate for each in container.decode(audio=0))
-    assert seconds == pytest.approx(0.8, abs=0.06)
+    assert seconds_of_sound(output) == pytest.approx(0.8, abs=0.06)
     with av.open(str(output)) as container:
         cues = [
             (round(1000 * float(packet.pts * packet.time_base)), cue.dialogue.decode())

@@ -2,9 +2,13 @@
 
 import html
 import logging
+import math
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import av
@@ -18,8 +22,10 @@ Packet: TypeAlias = "av.Packet[Any]"
 _log = logging.getLogger(__name__)
 _BITS_A_CHANNEL = 96_000
 _OPUS_RATE = 48_000
+_LEAST_STEP_S = dict.fromkeys(["mp4", "mov"], Fraction(1, 8000))
+"""Between packets of sound: a sample at the lowest usual rate. Matroska lets two share a time."""
 _TEXT_SUBTITLES = {"subrip", "text", "ass", "ssa", "webvtt", "mov_text"}
-# What the muxers accept and players play, by the codecs' own names. Matroska holds any audio.
+# What the muxers accept and players play, by the codecs' own names.
 _HELD = {
     "mp4": {"aac", "mp3", "mp2", "ac3", "eac3", "alac", "flac", "opus", "dts", "mov_text"},
     "mov": {"aac", "mp3", "mp2", "ac3", "eac3", "alac", "dts", "amr_nb", "mov_text"}
@@ -27,23 +33,37 @@ _HELD = {
     "webm": {"opus", "vorbis", "webvtt"},
     "matroska": {"subrip", "ass", "webvtt", "dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle"},
 }
+_LOWEST_MP3_RATE_IN_MP4 = 16_000
 _DEFAULT_STYLE = b"[Script Info]\nScriptType: v4.00+\n"
 _TEXT_CODEC = {"mp4": "mov_text", "mov": "mov_text", "webm": "webvtt", "matroska": "subrip"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Companion:
     stream: Stream
     """In the output."""
     convert: Callable[[Packet], Iterable[Packet]]
     """From each packet of the input's stream, the empty last one included, to those to write."""
+    _earliest_s: Fraction | None = None
+
+    def packets_for(self, original: Packet) -> Iterator[Packet]:
+        """Recorders let the times of sound repeat or step back, which a muxer refuses."""
+        step_s = _LEAST_STEP_S.get(self.stream.container.format.name, 0)
+        for packet in self.convert(original):
+            if packet.dts is not None and self.stream.type == "audio":
+                tick_s = Fraction(packet.time_base.numerator, packet.time_base.denominator)
+                if self._earliest_s is not None and packet.dts * tick_s < self._earliest_s:
+                    packet.pts = packet.dts = math.ceil(self._earliest_s / tick_s)
+                self._earliest_s = packet.dts * tick_s + step_s
+            packet.stream = self.stream
+            yield packet
 
 
 def add_companion(output: OutputContainer, original: Stream, name: str) -> Companion | None:
     """The counterpart of an audio or subtitle stream of the video `name`, if it can have one."""
     muxer = output.format.name
     codec = original.codec_context.codec.canonical_name if original.codec_context else None
-    if codec in _HELD[muxer] or (codec and muxer == "matroska" and original.type == "audio"):
+    if codec and _holds(output, original, codec):
         return _copy(output, original)
     if codec and isinstance(original, av.AudioStream):
         _log.info("%s: %s audio does not fit in %s, so it is converted", name, codec, muxer)
@@ -56,6 +76,17 @@ def add_companion(output: OutputContainer, original: Stream, name: str) -> Compa
         *(name, original.type, original.index, codec or "of an unknown codec", muxer),
     )
     return None
+
+
+def _holds(output: OutputContainer, original: Stream, codec: str) -> bool:
+    muxer = output.format.name
+    if isinstance(original, av.AudioStream):
+        source = original.codec_context
+        if muxer == "matroska":  # Its players take whatever it holds.
+            return source.name in output.supported_codecs
+        if (muxer, codec) == ("mp4", "mp3"):
+            return source.sample_rate >= _LOWEST_MP3_RATE_IN_MP4
+    return codec in _HELD[muxer]
 
 
 def _copy(output: OutputContainer, original: Stream) -> Companion:
@@ -71,11 +102,20 @@ def _convert_audio(output: OutputContainer, original: av.AudioStream) -> Compani
     rate = source.sample_rate if source.sample_rate == 44_100 and not is_webm else _OPUS_RATE
     stream = output.add_stream("libopus" if is_webm else "aac", rate, layout=layout)
     assert isinstance(stream, av.AudioStream)
-    stream.codec_context.bit_rate = _BITS_A_CHANNEL * stream.codec_context.channels
+    codec = stream.codec_context
+    codec.bit_rate, codec.time_base = _BITS_A_CHANNEL * codec.channels, Fraction(1, rate)
+
+    # A resampler takes one kind of sound, and a broadcast changes from stereo to 5.1 and back.
+    @lru_cache(maxsize=1)
+    def resampler_from(*_kind: object) -> av.AudioResampler:
+        return av.AudioResampler(codec.format, layout, rate)
 
     def convert(packet: Packet) -> Iterable[Packet]:
-        for sound in original.decode(packet):
-            yield from stream.encode(sound)
+        with suppress(av.InvalidDataError):  # As in a player, a damaged packet is a short gap.
+            for sound in original.decode(packet):
+                resampler = resampler_from(sound.format.name, sound.layout.name, sound.sample_rate)
+                for resampled in resampler.resample(sound):
+                    yield from stream.encode(resampled)
         if not packet.size:
             yield from stream.encode(None)
 

@@ -11,7 +11,11 @@ from facegraft.errors import InputError
 
 CUT_SHORT = "the video is cut short; copy or download it again"
 # FFmpeg would otherwise follow a playlist that is named like a video to other files and hosts.
-_PLAIN_FILES = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
+# Downloaded streams are often MPEG-TS under the name of an MP4.
+_PLAIN_FILES = {"format_whitelist": "mov,matroska,avi,mpegts", "protocol_whitelist": "file"}
+# PyAV would make up the times that an AVI lacks, and those of B-frames come out in disorder.
+_STORED_TIMES = {"fflags": "-genpts"}
+_OTHER_KIND = "not a video that can be read; convert it to MP4, MOV, MKV or WebM"
 _EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 
 
@@ -28,10 +32,10 @@ def open_container(path: Path) -> Iterator[InputContainer]:
     if _declared_size(head) > size:
         raise InputError(f"{path}: {CUT_SHORT}")
     try:
-        container = av.open(str(path.absolute()), container_options=_PLAIN_FILES)
+        container = av.open(path, container_options=_PLAIN_FILES | _STORED_TIMES)
     except av.FFmpegError as error:
         # An MP4's index is usually at its end.
-        cause = CUT_SHORT if head[4:8] == b"ftyp" else "not a video; give an MP4, MOV, MKV or WebM"
+        cause = CUT_SHORT if head[4:8] == b"ftyp" else _OTHER_KIND
         raise InputError(f"{path}: {cause}") from error
     with container:
         for entries in (stream.index_entries for stream in container.streams):

@@ -81,7 +81,7 @@ def _encode(
     frames: Iterable[Frame], video: Video, path: Path, encoder: str, captions: bool
 ) -> list[tuple[int, int]]:
     stamps: list[tuple[int, int]] = []
-    with av.open(str(path.absolute()), "w", format="mp4") as container:
+    with av.open(path, "w", format="mp4") as container:
         stream = _add_stream(container, video, encoder, captions)
         for frame in frames:
             image = _even(frame.image, video.pixel_format)

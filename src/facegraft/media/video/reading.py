@@ -140,8 +140,8 @@ def open_video(path: PathLike) -> Video:
         first = next(_decode(container, stream.index, path), None)
         if first is None:
             raise InputError(f"{path}: the video has no frames; export it again")
-        rate = _fraction(stream.average_rate) or _fraction(stream.guessed_rate) or USUAL_RATE
-        rate = rate if rate <= MAX_RATE else USUAL_RATE
+        stated = map(_fraction, (stream.average_rate, stream.guessed_rate))
+        rate = next((each for each in stated if each and each <= MAX_RATE), USUAL_RATE)
         matrix = _side_data(first, "DISPLAYMATRIX")
         return Video(
             path=path,

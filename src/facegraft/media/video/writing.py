@@ -92,7 +92,7 @@ def _mux(
         options = {"avoid_negative_ts": "disabled"}  # Or the lead-in of AAC shifts every frame.
     with (
         open_container(video.path) as original,
-        av.open(str(path.absolute()), "w", format=muxer, container_options=options) as output,
+        av.open(path, "w", format=muxer, container_options=options) as output,
     ):
         tags = kept_tags(original.metadata, private=packaging.private)
         output.metadata.update(tags | label_tags(provenance))
@@ -167,7 +167,4 @@ def _companion_packets(
         return
     for packet in original.demux(*(original.streams[index] for index in companions)):
         assert packet.stream is not None
-        companion = companions[packet.stream.index]
-        for converted in companion.convert(packet):
-            converted.stream = companion.stream
-            yield converted
+        yield from companions[packet.stream.index].packets_for(packet)
