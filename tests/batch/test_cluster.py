@@ -92,6 +92,19 @@ def test_a_killed_worker_loses_nothing_and_a_killed_scheduler_is_reported(
         list(outcomes)
 
 
+def test_results_in_hand_outlive_their_workers(dask):
+    """Dask marks a result as lost with its worker, even after it has been fetched."""
+    address, _, workers = dask
+    outcomes = run(abs, range(0, -12, -1), scheduler=address)
+    values = [next(outcomes).value]
+    time.sleep(1)
+    for worker in workers.values():
+        worker.kill()
+    time.sleep(1)
+    values += (outcome.value for outcome in outcomes)
+    assert sorted(values) == list(range(12))
+
+
 def test_an_address_without_a_scheduler_is_named(monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_WITHIN_S", 0.2)
     with socket.socket() as deaf:

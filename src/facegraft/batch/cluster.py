@@ -27,6 +27,7 @@ CONNECT_WITHIN_S = 10
 # Enough items wait on the scheduler to hide the round trip, and memory stays flat.
 ITEMS_PER_THREAD = 8
 RECOUNT_THREADS_S = 5.0
+_GONE = "the scheduler went away; run the batch again to resume it"
 
 
 def run_on_cluster(
@@ -65,21 +66,30 @@ def _stream(
         if not pending:
             return
         future, result = next(finished)
-        if future.status not in ("finished", "error"):
-            raise FacegraftError("the scheduler went away; run the batch again to resume it")
-        if future.status == "error":
+        # Not by the future's status, which turns to "lost" if its worker dies after the fetch.
+        if isinstance(result, dask.CancelledError):
+            raise FacegraftError(_GONE)
+        if len(result) == 3:  # As `sys.exc_info()` gives it.
             died = isinstance(result[1], dask.KilledWorker)
             result = None, WORKER_DIED if died else describe_error(result[1])
         yield Outcome(*pending.pop(future.key), *result)
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
     try:
-        return dask.Client(address, timeout=CONNECT_WITHIN_S, set_as_default=False)
+        client = dask.Client(address, timeout=CONNECT_WITHIN_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FacegraftError(
             f"{address}: no Dask scheduler answers there; give an address such as tcp://HOST:8786"
         ) from error
+    with client:
+        try:
+            yield client
+        except Exception as error:
+            if client.status == "running":
+                raise
+            raise FacegraftError(_GONE) from error
 
 
 @contextmanager
