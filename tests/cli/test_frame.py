@@ -1,5 +1,7 @@
 import ast
 import io
+import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +46,33 @@ def test_the_process_ends_with_one_line_and_code_1(tmp_path):
     (line,) = result.stderr.splitlines()
     assert line.startswith("facegraft: gone.jpg: ")
     assert (result.returncode, result.stdout) == (1, "")
+
+
+def test_a_name_that_the_pipe_cannot_spell_is_escaped(photos):
+    command = [
+        sys.executable,
+        "-m",
+        "facegraft",
+        "hairstyle",
+        "add",
+        "target.jpg",
+        "--library",
+        ".",
+    ]
+    windows_pipe = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    told = subprocess.check_output([*command, "--name", "Ko\u0144 ogon"], env=windows_pipe)
+    assert told.startswith(b"Added Ko\\u0144 ogon")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no SIGHUP")
+@pytest.mark.parametrize(("handler", "code"), [("SIG_DFL", 128 + signal.SIGTERM), ("SIG_IGN", 0)])
+def test_closing_the_terminal_unwinds_except_under_nohup(handler, code):
+    lines = [
+        f"from signal import *; signal(SIGHUP, {handler})",
+        "from facegraft.batch.startup import unwind_on_terminate",
+        "unwind_on_terminate(); raise_signal(SIGHUP)",
+    ]
+    assert subprocess.run([sys.executable, "-c", "\n".join(lines)]).returncode == code
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+MOST_ON_WINDOWS = 61
+"""Before Python 3.13, it cannot wait for the pipes of more workers."""
+
 
 def allowed_cores() -> int:
     """The cores of the process's affinity, or fewer if a container's quota says so.
@@ -18,7 +21,8 @@ def allowed_cores() -> int:
         return 1
     if sys.platform == "linux":
         return min([len(os.sched_getaffinity(0)), *map(math.ceil, cgroup_quotas(Path("/")))])
-    return os.cpu_count() or 1
+    cores = os.cpu_count() or 1
+    return min(cores, MOST_ON_WINDOWS) if sys.platform == "win32" else cores
 
 
 def cgroup_quotas(root: Path) -> Iterator[float]:

@@ -28,8 +28,13 @@ def keep_freed_memory() -> None:
 
 
 def unwind_on_terminate() -> None:
-    """End on SIGTERM as on Ctrl-C, through the clean-up that removes half-written files."""
+    """End on SIGTERM as on Ctrl-C, through the clean-up that removes half-written files.
+
+    Closing the terminal does the same, except under `nohup`.
+    """
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def log_to(handler: logging.Handler, level: int) -> None:

@@ -1,6 +1,7 @@
 """The command line. Each command is the `command` of the module of its name, loaded on demand."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -47,18 +48,25 @@ def main() -> None:
     # The matrices are small: BLAS's threads cost more to start and to wake than they save.
     for name in BLAS_THREAD_LIMITS:
         os.environ.setdefault(name, "1")
-    exit_code = invoke(sys.argv[1:])
+    # A pipe on Windows has a code page, which lacks most letters that a name can hold.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    exit_code = invoke()
     # Spares the interpreter a last walk over everything that was loaded.
     gc.freeze()
     sys.exit(exit_code)
 
 
-def invoke(arguments: list[str]) -> int:
-    """Run one command line and return its exit code."""
+def invoke(arguments: list[str] | None = None) -> int:
+    """Run one command line and return its exit code.
+
+    By default it is the process's own, in which Typer expands `*.jpg` and `~` on Windows.
+    """
+    chosen = next(iter(sys.argv[1:] if arguments is None else arguments), "")
     debug = bool(os.environ.get("FACEGRAFT_DEBUG"))
     log_to(StderrHandler(), logging.DEBUG if debug else logging.INFO)
     try:
-        _build_app(arguments[0] if arguments else "")(arguments, prog_name="facegraft")
+        _build_app(chosen)(arguments, prog_name="facegraft")
     except SystemExit as stop:
         return int(stop.code or 0)
     except (FacegraftError, OSError, MemoryError) as error:

@@ -1,7 +1,6 @@
 """Serve the studio on loopback until it is stopped, and then delete all that it was given."""
 
 import shutil
-import signal
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
@@ -41,8 +40,6 @@ def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[str],
             timeout_graceful_shutdown=2,
         )
         server = uvicorn.Server(config)
-        if hasattr(signal, "SIGHUP"):  # Closing the terminal closes the studio.
-            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
         on_ready(f"http://{LOOPBACK}:{listener.getsockname()[1]}/")
         try:
             server.run([listener])

@@ -6,7 +6,6 @@ embedding, so that later runs can add files to the people that it knows.
 
 import hmac
 import logging
-import os
 import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +15,7 @@ from facegraft.batch.tables import Columns, Row, read_table
 from facegraft.errors import InputError, OutputError
 from facegraft.jobs.anonymization.outcome import Pseudonym
 from facegraft.jobs.fingerprint import digest_file
+from facegraft.media.files import atomic_write
 
 if TYPE_CHECKING:
     from facegraft.batch.files import BatchOptions
@@ -106,8 +106,9 @@ def _secret(path: Path) -> bytes:
     """Without it, anyone could draw the face of each name that they guess, and compare."""
     try:
         if not path.exists():
-            with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(f"{secrets.token_hex(SECRET_BYTES)}\n")
+            with atomic_write(path) as partial:
+                partial.touch(0o600)
+                partial.write_text(f"{secrets.token_hex(SECRET_BYTES)}\n")
             _log.info("%s: is new; keep it with the key, or people get other faces", path)
         secret = path.read_bytes().strip()
     except OSError as error:
