@@ -37,7 +37,7 @@ def write_clip(
         context = stream.codec_context
         context.height, context.width = frames[0].shape[:2]
         context.pix_fmt = pix_fmt
-        context.time_base = Fraction(1, 25 if path.suffix == ".avi" else 1000)
+        context.time_base = Fraction(1, 25 if path.suffix in (".avi", ".mpg") else 1000)
         conversion = {}
         if colour:
             context.colorspace, context.color_primaries, context.color_trc = colour[:3]

@@ -12,15 +12,14 @@ from pathlib import Path
 import pytest
 
 from facegraft.cli import invoke
-from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_FORMATS, VIDEO_SUFFIXES
 from facegraft.media.picture import Picture, Provenance
-from facegraft.media.video.writing import MUXERS
 from tests.actors import ASTRONAUT, HOPPER, stage
 from tests.clips import write_clip
 
 REAL, SYNTHETIC = Provenance.COMPOSITE.value, Provenance.COMPOSITE_SYNTHETIC.value
 SWAPS = [f"swap a.jpg b.jpg -o out/x{suffix}" for suffix in sorted(PICTURE_SUFFIXES)]
-VIDEO_SWAPS = [f"swap a.jpg clip.mp4 -o out/x{suffix}" for suffix in MUXERS]
+VIDEO_SWAPS = [f"swap a.jpg clip.mp4 -o out/x{suffix}" for suffix in VIDEO_FORMATS]
 JOBS = {
     "every picture format": (SWAPS, REAL),
     "every video format": (VIDEO_SWAPS, REAL),

@@ -1,7 +1,7 @@
 import pytest
 
 from facegraft.errors import InputError
-from facegraft.media.files import PICTURE_SUFFIXES, atomic_write, list_media
+from facegraft.media.files import PICTURE_SUFFIXES, atomic_write, list_media, output_suffix_for
 
 
 def test_a_folder_offers_its_visible_media_in_order(tmp_path):
@@ -14,6 +14,11 @@ def test_a_folder_offers_its_visible_media_in_order(tmp_path):
     assert list_media(tmp_path, suffixes=PICTURE_SUFFIXES, recursive=False) == [tmp_path / "b.JPG"]
     with pytest.raises(InputError, match="no such folder"):
         list_media(tmp_path / "missing")
+
+
+def test_a_copy_keeps_its_suffix_if_that_format_is_written():
+    names = ["a.JPG", "a.mkv", "a.MTS", "a.bmp", "a.face"]
+    assert list(map(output_suffix_for, names)) == [".JPG", ".mkv", ".mp4", ".png", ".png"]
 
 
 def test_a_file_appears_only_when_it_is_whole(tmp_path):

@@ -95,7 +95,7 @@ def plan_tasks(given: Path, output: Path, *, seed: int | None = None) -> list[Ta
         return checked([Task.of(given, output=output)])
     if given.is_dir() and output.resolve() in given.resolve().parents:
         raise OutputError(f"{output}: holds the originals in {given}; write to another folder")
-    tasks = mirror([given], output)
+    tasks = mirror(given, output)
     if seed is not None:
         tasks = [_renamed(task, output, seed) for task in tasks]
     return checked(tasks)

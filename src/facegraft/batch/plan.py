@@ -41,7 +41,7 @@ class Task:
 
 
 def mirror(
-    inputs: Sequence[PathLike],
+    inputs: PathLike | Sequence[PathLike],
     folder: PathLike,
     *,
     suffixes: frozenset[str] = PICTURE_SUFFIXES | VIDEO_SUFFIXES,
@@ -53,6 +53,7 @@ def mirror(
     name too. What is already in `folder` is never taken for input.
     """
     check_folder(folder)
+    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     tasks = []
     for given in map(Path, inputs):
         if given.is_dir():

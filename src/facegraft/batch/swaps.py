@@ -1,6 +1,5 @@
 """Batches of swaps: from a table of pairs, or from files and folders."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -49,8 +48,7 @@ def swap_many(
 
     If `source` is a folder, each of its photos gets a folder of results, named after it.
     """
-    given = [targets] if isinstance(targets, str | os.PathLike) else targets
-    tasks = mirror(given, folder)
+    tasks = mirror(targets, folder)
     if source is not None and Path(source).is_dir():
         tasks = _from_each(Path(source), tasks, Path(folder))
     elif source is not None:

@@ -1,5 +1,6 @@
 """Rules for files of any kind: which ones a folder offers, and how one is written safely."""
 
+import logging
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -26,8 +27,14 @@ PICTURE_FORMATS = {
     ".avif": "avif",
 }
 PICTURE_SUFFIXES = frozenset(PICTURE_FORMATS)
-VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})
+VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
+"""Those that are written, with FFmpeg's names for them."""
+VIDEO_SUFFIXES = frozenset(
+    {*VIDEO_FORMATS, ".avi", ".3gp", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv", ".flv"}
+)
 FACE_SUFFIX = ".face"
+
+_log = logging.getLogger(__name__)
 
 
 def is_video(path: PathLike) -> bool:
@@ -40,9 +47,11 @@ def is_face_file(source: object) -> bool:
 
 
 def output_suffix_for(path: PathLike) -> str:
-    """That of an edited copy: the file's own, except that AVI is read but not written."""
+    """That of an edited copy: the file's own, unless its format is only read."""
     suffix = Path(path).suffix
-    return ".mp4" if suffix.lower() == ".avi" else suffix
+    if suffix.lower() in PICTURE_FORMATS | VIDEO_FORMATS:
+        return suffix
+    return ".mp4" if is_video(path) else ".png"
 
 
 def list_media(
@@ -55,11 +64,15 @@ def list_media(
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: no such folder; check the path")
     found: list[Path] = []
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=_tell_of_closed_folder):
         folders[:] = [name for name in folders if recursive and not name.startswith(".")]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
         found += (path for path in paths if path.suffix.lower() in suffixes)
     return sorted(found)
+
+
+def _tell_of_closed_folder(error: OSError) -> None:
+    _log.warning("%s: cannot be read (%s), and is left out", error.filename, error.strerror)
 
 
 def read_text(path: PathLike, max_bytes: int, what: str) -> str:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from facegraft.errors import InputError
+from facegraft.media.files import is_video
 from facegraft.media.video.frame import planes_of
 from facegraft.media.video.reading import open_video
 from tests.clips import gradients, write_clip
@@ -73,9 +74,22 @@ def test_the_reordered_frames_of_an_avi_are_evenly_spaced(tmp_path):
     }
 
 
-def test_a_downloaded_stream_is_read_under_the_name_of_an_mp4(tmp_path):
-    path = write_clip(tmp_path / "a.ts", gradients(20), audio="aac").rename(tmp_path / "a.mp4")
+@pytest.mark.parametrize(
+    ("suffix", "codec"),
+    [(".mts", "libx264"), (".mpg", "mpeg2video"), (".wmv", "wmv2"), (".flv", "libx264")],
+)
+def test_older_formats_are_known_by_their_content(tmp_path, suffix, codec):
+    path = write_clip(tmp_path / f"a{suffix}", gradients(20), codec=codec)
+    assert is_video(path)
+    path = path.rename(tmp_path / "a.mp4")
     assert len(list(open_video(path).frames())) == 20
+
+
+def test_streams_that_were_joined_are_not_squeezed_into_an_instant(tmp_path):
+    path = write_clip(tmp_path / "a.ts", gradients(40))
+    path.write_bytes(2 * path.read_bytes())
+    with pytest.raises(InputError, match="clock starts again at frame 40"):
+        list(open_video(path).frames())
 
 
 @pytest.mark.parametrize("share", [0.5, 0.97])

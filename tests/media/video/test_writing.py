@@ -125,6 +125,12 @@ def test_wide_pixels_stay_wide(tmp_path, suffix):
     assert open_video(copy(path, suffix)).pixel_aspect == pytest.approx(4 / 3, abs=0.01)
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_a_recorded_broadcast_starts_at_once(tmp_path, suffix):
+    path = write_clip(tmp_path / "a.ts", gradients(3), times_ms=[60_000, 60_040, 60_080])
+    assert [each.time for each in decoded(copy(path, suffix))] == pytest.approx([0, 0.04, 0.08])
+
+
 def test_hdr10_metadata_is_kept(tmp_path):
     display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
     options = {"x265-params": f"log-level=none:master-display={display}:max-cll=1000,400"}

@@ -11,8 +11,10 @@ from facegraft.errors import InputError
 
 CUT_SHORT = "the video is cut short; copy or download it again"
 # FFmpeg would otherwise follow a playlist that is named like a video to other files and hosts.
-# Downloaded streams are often MPEG-TS under the name of an MP4.
-_PLAIN_FILES = {"format_whitelist": "mov,matroska,avi,mpegts", "protocol_whitelist": "file"}
+_PLAIN_FILES = {
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf,flv",
+    "protocol_whitelist": "file",
+}
 # PyAV would make up the times that an AVI lacks, and those of B-frames come out in disorder.
 _STORED_TIMES = {"fflags": "-genpts"}
 _OTHER_KIND = "not a video that can be read; convert it to MP4, MOV, MKV or WebM"

@@ -23,6 +23,7 @@ MAX_FRAME_PIXELS = 8192 * 4352
 USUAL_RATE = Fraction(30)
 MAX_RATE = 480
 """Above this, what a file states is its clock's rate and not that of its frames."""
+MAX_STEP_BACK_S = 1
 _EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INP
 
 
@@ -95,7 +96,13 @@ class Video:
             for index, image in enumerate(_decode(container, self.stream_index, self.path)):
                 pts = image.best_effort_timestamp
                 if last_pts is not None:
-                    pts = last_pts + usual_duration if pts is None else max(pts, last_pts + 1)
+                    pts = last_pts + usual_duration if pts is None else pts
+                    if (last_pts - pts) * self.time_base > MAX_STEP_BACK_S:
+                        raise InputError(
+                            f"{self.path}: its clock starts again at frame {index}, as in files"
+                            " that were joined; export it again"
+                        )
+                    pts = max(pts, last_pts + 1)
                 last_pts = pts or 0
                 if index >= start:
                     yield Frame(

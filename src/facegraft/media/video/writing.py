@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer, OutputContainer
 
 from facegraft.errors import InputError, OutputError
-from facegraft.media.files import PathLike, atomic_write, check_replaceable
+from facegraft.media.files import VIDEO_FORMATS, PathLike, atomic_write, check_replaceable
 from facegraft.media.video.companions import Companion, Packet, add_companion
 from facegraft.media.video.container import open_container
 from facegraft.media.video.parts import part_paths, stamps_of
@@ -22,7 +22,8 @@ from facegraft.media.xmp import Provenance
 if TYPE_CHECKING:
     from facegraft.media.credentials import Signer
 
-MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
+_BROADCAST_FORMATS = ("mpegts", "mpeg", "flv")
+"""Their clocks start anywhere, which in an MP4 would be that much of a blank screen."""
 _REORDERED_FRAMES = 2
 """How far x264 and x265 decode ahead of showing."""
 
@@ -42,7 +43,7 @@ def check_video_output(
     path: PathLike, inputs: Iterable[PathLike] = (), *, force: bool = False, signed: bool = False
 ) -> None:
     """Raise the `OutputError` that writing `path` would, before a job does its work."""
-    muxer = MUXERS.get(Path(path).suffix.lower())
+    muxer = VIDEO_FORMATS.get(Path(path).suffix.lower())
     if muxer is None:
         raise OutputError(
             f"{path}: the name gives no video format; end it in .mp4, .mov, .mkv or .webm"
@@ -84,15 +85,10 @@ def join_parts(folder: Path, video: Video, path: Path, packaging: Packaging) -> 
 def _mux(
     folder: Path, video: Video, path: Path, packaging: Packaging, provenance: Provenance
 ) -> None:
-    muxer = MUXERS[path.suffix]
-    if muxer in ("mp4", "mov"):
-        # A fine clock for the edit list, so that a first timestamp above zero stays exact.
-        options = {"movflags": "use_metadata_tags+faststart", "movie_timescale": "90000"}
-    else:
-        options = {"avoid_negative_ts": "disabled"}  # Or the lead-in of AAC shifts every frame.
+    muxer = VIDEO_FORMATS[path.suffix]
     with (
         open_container(video.path) as original,
-        av.open(path, "w", format=muxer, container_options=options) as output,
+        av.open(path, "w", format=muxer, container_options=_options(muxer, original)) as output,
     ):
         tags = kept_tags(original.metadata, private=packaging.private)
         output.metadata.update(tags | label_tags(provenance))
@@ -107,6 +103,17 @@ def _mux(
         )
         for packet in packets:
             output.mux(packet)
+
+
+def _options(muxer: str, original: InputContainer) -> dict[str, str]:
+    if muxer in ("mp4", "mov"):
+        # A fine clock for the edit list, so that a first timestamp above zero stays exact.
+        options = {"movflags": "use_metadata_tags+faststart", "movie_timescale": "90000"}
+    else:
+        options = {"avoid_negative_ts": "disabled"}  # Or the lead-in of AAC shifts every frame.
+    if original.format.name in _BROADCAST_FORMATS and original.start_time:
+        options["output_ts_offset"] = f"{-original.start_time}us"
+    return options
 
 
 def _add_video(output: OutputContainer, part: Path, video: Video) -> av.VideoStream:
