@@ -132,6 +132,7 @@ def test_a_table_of_who_is_who_gives_one_face_that_needs_the_secret(anonymize):
         ("--corrections", "Ann Lee/3.png,1,1,9,9", "line 1: 'Ann Lee/3.png' is none of the inputs"),
         ("--corrections", "Ann Lee/1.png,1,1,wide,9", "width is 'wide'"),
         ("--corrections", "Ann Lee/1.png,1,1,9,nan", "height is 'nan'"),
+        ("--corrections", "Ann Lee/1.png;1;1;1.380;9", "width is '1.380'"),
         ("--corrections", "Ann Lee/1.png,1,1,0,9", "the box is empty"),
         ("--corrections", "Ann Lee/1.png,1,1,9,9,blur", "no action 'blur'"),
     ],

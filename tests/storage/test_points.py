@@ -1,7 +1,9 @@
 import pytest
 
 from facegraft.errors import InputError
-from facegraft.storage.points import read_points
+from facegraft.media.reading import load_picture
+from facegraft.media.samples import sample_paths
+from facegraft.storage.points import locate_by_points, read_points
 
 EXPECTED = {"left eye, outer corner": (10.5, 20), "tip of the nose": (30, 41)}
 
@@ -56,6 +58,14 @@ def test_points_are_read_however_they_were_typed(tmp_path, text):
 def test_what_is_unclear_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"points\.txt: .*{message}"):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(("x", "is_told"), [("198", False), ("1.198", True), ("498", True)])
+def test_a_slip_of_the_finger_is_told(tmp_path, caplog, x, is_told):
+    rest = "right eye outer 256 102\nnose 224 127\nleft mouth 201 139\nchin 221 174"
+    (tmp_path / "points.txt").write_text(f"left eye outer {x} 99\n{rest}")
+    locate_by_points(load_picture(sample_paths()[0]), tmp_path / "points.txt")
+    assert (f"at {x}, 99 is far from the others" in caplog.text) == is_told
 
 
 def test_the_persons_own_left_and_right_are_understood(tmp_path):

@@ -34,6 +34,8 @@ MAX_DISAGREEMENT = 0.08
 """In face widths. Any farther from the user's points, the network has seen something else."""
 PIN_REACH = 0.2
 """In face widths: how far around it a point takes the landmarks along."""
+MAX_REMOTENESS = 2.5
+"""Of a point, against the average face's. Trades turned heads for the slips that are noticed."""
 IRIS_RADIUS_MM = 5.9
 CAMERA_DISTANCE_MM = 1500
 
@@ -77,6 +79,22 @@ def landmarks_from_points(
         if np.median(misses_px) < MAX_DISAGREEMENT * face.width_px:
             face = seen
     return _pinned(face, indices, given_px)
+
+
+def stray_point(points_px: Mapping[str, tuple[float, float]]) -> str | None:
+    """The name of a point that is much farther from the others than it would be on any face."""
+    average_mm = default_model().mean_landmarks_mm[[NAMED_POINTS[name] for name in points_px]]
+    remoteness = _remoteness(np.array(list(points_px.values()), float))
+    farthest = int(remoteness.argmax())
+    is_stray = remoteness[farthest] > MAX_REMOTENESS * _remoteness(average_mm)[farthest]
+    return list(points_px)[farthest] if is_stray else None
+
+
+def _remoteness(points: Floats) -> Floats:
+    """Each point's mean distance from the others, in units of theirs from each other."""
+    distances = np.linalg.norm(points[:, None] - points, axis=2).sum(axis=1)
+    among_others = np.maximum(distances.sum() - 2 * distances, 1e-6)
+    return np.asarray(distances * (len(points) - 2) / among_others)
 
 
 def _check_place(pixels: Pixels, points_px: Floats, what: str) -> None:

@@ -1,6 +1,7 @@
 """Files of named points on a face, as people type them and scripts write them."""
 
 import json
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -10,9 +11,11 @@ from facegraft.errors import InputError, naming
 from facegraft.media.files import PathLike, read_text
 from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.guided import NAMED_POINTS, landmarks_from_points
+from facegraft.perception.guided import NAMED_POINTS, landmarks_from_points, stray_point
 
 Points = dict[str, tuple[float, float]]
+
+_log = logging.getLogger(__name__)
 
 MAX_BYTES = 2**16
 # Words that a name may have or lack, so "left eye, outer corner" is also "eye_outer_left".
@@ -27,7 +30,12 @@ def locate_by_points(picture: Picture, path: PathLike) -> Landmarks:
     """The face that a file of points marks in the picture."""
     points_px = read_points(path)
     with naming(path):
-        return landmarks_from_points(picture.pixels, points_px)
+        face = landmarks_from_points(picture.pixels, points_px)
+    if name := stray_point(points_px):
+        _log.warning(
+            "%s: the point at %g, %g is far from the others; check it", path, *points_px[name]
+        )
+    return face
 
 
 def read_points(path: PathLike) -> Points:

@@ -1,11 +1,14 @@
 """Finding the input that a table's cell names."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from facegraft.batch.tables import path_in
 from facegraft.errors import InputError
+
+_PERHAPS_THOUSANDS = re.compile(r"[1-9][0-9]?\.[0-9]{3}")
 
 
 class Listing:
@@ -38,10 +41,11 @@ def is_within(path: str | Path, folder: Path) -> bool:
 
 
 def whole_number(cells: dict[str, str], column: str, where: str) -> int:
+    cell = cells[column]
     try:
-        number = round(float(cells[column]))
+        number = round(float(cell))
     except (ValueError, OverflowError):
         number = None
-    if number is None or abs(number) > 2**31:
-        raise InputError(f"{where}: {column} is {cells[column]!r}; give a number")
+    if number is None or abs(number) > 2**31 or _PERHAPS_THOUSANDS.fullmatch(cell):
+        raise InputError(f"{where}: {column} is {cell!r}; give a whole number, in digits alone")
     return number
