@@ -62,3 +62,9 @@ def test_a_sheet_fills_row_by_row_and_keeps_proportions():
     top = 2 * GAP_PX + 80 + 20
     assert (rows.min(), rows.max() + 1) == (top, top + 40)
     assert (columns.min(), columns.max() + 1) == (GAP_PX, GAP_PX + 80)
+
+
+def test_a_caption_has_its_own_shape_for_each_accented_letter():
+    letters = "e\u00e9\u00f8\u0144\u0436\udce9"
+    sheets = {contact_sheet([None], captions=[each]).pixels.tobytes() for each in letters}
+    assert len(sheets) == len(letters)

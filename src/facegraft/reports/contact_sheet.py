@@ -6,7 +6,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from facegraft.arrays import Pixels
 from facegraft.media.colour import convert_profile, to_uint8
@@ -33,24 +32,28 @@ def contact_sheet(
     """
     width, height = (cell_px, cell_px) if isinstance(cell_px, int) else cell_px
     columns = columns or math.ceil(math.sqrt(len(pictures))) or 1
-    font = ImageFont.load_default(max(11, width // 20))
-    caption_px = GAP_PX + font.getbbox("Ag")[3] if captions else 0
-    step_x, step_y = width + GAP_PX, height + int(caption_px) + GAP_PX
+    # OpenCV's font has Latin and Cyrillic in full, where Pillow's lacks even accents.
+    font, text_px = cv2.FontFace("sans"), max(11, width // 20)
+    caption_px = GAP_PX + round(1.2 * text_px) if captions else 0
+    step_x, step_y = width + GAP_PX, height + caption_px + GAP_PX
     rows = math.ceil(len(pictures) / columns)
-    sheet = Image.new("RGB", (columns * step_x + GAP_PX, rows * step_y + GAP_PX), PAPER)
+    sheet = np.full((rows * step_y + GAP_PX, columns * step_x + GAP_PX, 3), PAPER, np.uint8)
     inputs: list[Path] = []
     for index, item in enumerate(pictures):
-        cell = Image.new("RGB", (width, step_y - GAP_PX), PAPER)
+        row, column = divmod(index, columns)
+        y, x = GAP_PX + row * step_y, GAP_PX + column * step_x
+        cell = sheet[y : y + height + caption_px, x : x + width]
         if item is not None:
             picture = load_picture(item)
             inputs += picture.inputs
-            small = Image.fromarray(thumbnail(picture, width, height))
-            cell.paste(small, ((width - small.width) // 2, (height - small.height) // 2))
+            small = thumbnail(picture, width, height)
+            top, left = (height - small.shape[0]) // 2, (width - small.shape[1]) // 2
+            cell[top : top + small.shape[0], left : left + small.shape[1]] = small
         if captions and index < len(captions):
-            ImageDraw.Draw(cell).text((0, height + 1), captions[index], INK, font)
-        row, column = divmod(index, columns)
-        sheet.paste(cell, (GAP_PX + column * step_x, GAP_PX + row * step_y))
-    return load_picture(sheet).made_from(*inputs)
+            # A file's name may hold bytes that are no text, which OpenCV cannot take.
+            caption = captions[index].encode(errors="replace").decode()
+            cv2.putText(cell, caption, (0, height + 1 + text_px), INK, font, text_px)
+    return Picture(sheet).made_from(*inputs)
 
 
 def thumbnail(picture: Picture, width_px: int, height_px: int) -> Pixels:
