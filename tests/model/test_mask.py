@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from facegraft.model.mask import Mask, box_around
+from tests.laws import seeded
 
 RAMP = Mask(np.tile(np.arange(11, dtype=np.float32) / 10, (11, 1)), np.eye(2, 3) / 2)
 
@@ -18,8 +21,11 @@ def test_a_moved_mask_follows_its_picture():
     assert cropped.at(np.array([[2.0, 2]])) == pytest.approx([0.4])
 
 
-@pytest.mark.parametrize("point", [(-50, -50), (500, 10), (10, 10)])
-def test_a_box_is_within_the_picture_and_never_empty(point):
-    left, top, right, bottom = box_around(np.array([point], float), 3, (20, 30))
+@seeded
+@given(st.lists(st.tuples(*[st.floats(-20, 50)] * 2), min_size=1), st.floats(0, 9))
+def test_a_box_is_within_the_picture_and_holds_the_points_that_are(points, margin_px):
+    left, top, right, bottom = box_around(np.array(points), margin_px, (20, 30))
     assert 0 <= left < right <= 30
     assert 0 <= top < bottom <= 20
+    on_picture = [(x, y) for x, y in points if 0 <= x <= 29 and 0 <= y <= 19]
+    assert all(left <= x <= right - 1 and top <= y <= bottom - 1 for x, y in on_picture)

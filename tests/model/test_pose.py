@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from facegraft.model.pose import Pose, rotation_from_angles
+from tests.laws import seeded
 
 poses = st.builds(
     lambda yaw, pitch, roll, distance: Pose(
@@ -15,7 +16,6 @@ poses = st.builds(
     st.floats(400, 3000),
 )
 POINTS_MM = np.random.default_rng(0).uniform(-100, 100, (20, 3)).astype(np.float32)
-seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 
 
 @seeded

@@ -1,7 +1,27 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from facegraft.perception.crops import Square, crop, square_around
+from facegraft.perception.crops import Square, crop, square_around, upright_box
+from tests.laws import seeded
+
+squares = st.builds(
+    Square, st.tuples(*[st.floats(-500, 5000)] * 2), st.floats(5, 3000), st.floats(-3.2, 3.2)
+)
+
+
+@seeded
+@given(squares, st.integers(2, 256))
+def test_the_corners_of_a_crop_give_its_square_back(square, size):
+    low, high = -0.5, size - 0.5
+    corners = np.array([[low, low, 1], [high, low, 1], [high, high, 1], [low, high, 1]])
+    corners_px = corners @ square.to_picture(size).T
+    centre_px, *sides_px = upright_box(corners_px, square.roll_rad)
+    assert centre_px == pytest.approx(square.centre_px, abs=0.01)
+    assert sides_px == pytest.approx([square.side_px] * 2, abs=0.01)
+    again = np.c_[corners_px, np.ones(4)] @ square.to_crop(size).T
+    assert again == pytest.approx(corners[:, :2], abs=1e-6)
 
 
 @pytest.mark.parametrize("side_px", [20, 45, 130, 900])
