@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 
 import cv2
@@ -50,11 +49,9 @@ def edit():
 
 
 @pytest.fixture(scope="session")
-def exiftool():
+def exiftool(tool):
     """Runs ExifTool on a file. Returns the tags that it then finds there, by "group:name"."""
-    if not shutil.which("exiftool"):
-        pytest.skip("needs ExifTool")
-    command = ["exiftool", "-stay_open", "True", "-@", "-"]
+    command = [tool("exiftool"), "-stay_open", "True", "-@", "-"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, **pipes) as process:
 

@@ -11,7 +11,7 @@ from facegraft.batch.anonymization.listing import absolute
 from facegraft.batch.anonymize import plan_tasks
 from facegraft.batch.record import default_record
 from facegraft.errors import InputError
-from facegraft.media.files import PathLike, atomic_write
+from facegraft.media.files import PathLike, write_whole
 from facegraft.reports.audit import Case, audit_page, page_name
 from facegraft.reports.folder import check_report, write_report
 
@@ -73,8 +73,7 @@ def audit(
         content = audit_page(shown, number, count, missing=missing, strays=strays, table=table)
         write_report(folder, {page_name(number): content})
     if not table.exists():
-        with atomic_write(table) as partial:
-            partial.write_bytes(corrections_table({}))
+        write_whole(table, corrections_table({}))
     return Audit(folder / page_name(0), table, cases)
 
 

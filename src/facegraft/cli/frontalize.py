@@ -1,6 +1,5 @@
 """`facegraft frontalize`: front views in a standard portrait."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -46,7 +45,7 @@ def command(
     )
     if photo.is_dir() and points:
         raise typer.BadParameter("--points is for one photo, and IN is a folder")
-    if not (photo.is_dir() or output.endswith(("/", os.sep)) or Path(output).is_dir()):
+    if not (photo.is_dir() or options.names_a_folder(output)):
         job(photo, Path(output))
         return
     from facegraft.batch.frontalize import frontalize_many

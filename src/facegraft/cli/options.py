@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -80,6 +81,11 @@ Record = Annotated[
         help="Keep a batch's JSON Lines record here, and not in your state folder.",
     ),
 ]
+
+
+def names_a_folder(output: str) -> bool:
+    """`output` is text, since a `Path` drops the slash that tells of a new folder."""
+    return output.endswith(("/", os.sep)) or Path(output).is_dir()
 
 
 def signer_from(certificate: Path | None, key: Path | None) -> "Signer | None":

@@ -27,9 +27,7 @@ def command(
         bool, typer.Option("--overlay", help="Write the photo with the classes tinted.")
     ] = False,
     soft: Annotated[bool, typer.Option("--soft", help="Keep the grey levels of the edge.")] = False,
-    face: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Another face than the main one.")
-    ] = None,
+    face: options.FaceNumber = None,
     model: Annotated[
         Path | None, typer.Option(metavar="FILE.onnx", help="A network that you trained.")
     ] = None,

@@ -43,9 +43,7 @@ def command(
     match: Annotated[
         Path | None, typer.Option(metavar="PHOTO", help="Replace the person who is in PHOTO.")
     ] = None,
-    recognizer: Annotated[
-        Path | None, typer.Option(metavar="FILE.onnx", help="The recogniser that --match uses.")
-    ] = None,
+    recognizer: options.RecognizerFile = None,
     method: options.MethodName = "auto",
     expression: Annotated[
         Literal["target", "source"] | None,
@@ -125,9 +123,8 @@ def command(
         source, targets = _split(paths or [], settings)
         if not output:
             raise typer.BadParameter("say where the result goes, with -o OUT")
-        into_folder = output.endswith(("/", os.sep)) or Path(output).is_dir()
         many = len(targets) > 1 or any(path.is_dir() for path in paths or [])
-        if not (into_folder or many):
+        if not (many or options.names_a_folder(output)):
             if scheduler or record:
                 raise typer.BadParameter("--scheduler and --record are for batches; give -o DIR/")
             with stage_bars() as progress:

@@ -18,7 +18,7 @@ from facegraft.model.landmarks import (
     RIGHT_EYE,
     Landmarks,
 )
-from facegraft.model.mask import hull
+from facegraft.model.mask import box_around, hull, within
 
 LIGHT_BLUR_PX = 8
 WIDEST_FACE_PX = 160
@@ -40,28 +40,24 @@ def light_error(target: Pixels, result: Pixels, landmarks: Landmarks) -> float:
     """
     reduction = max(1.0, landmarks.width_px / WIDEST_FACE_PX)
     points = landmarks.points_px[_FEATURES, :2]
-    box, corner = _box_around(points, 3 * LIGHT_BLUR_PX * reduction, target)
-    before, after = target[box], result[box]
-    if not before.size:
-        return math.nan
+    box = box_around(points, 3 * LIGHT_BLUR_PX * reduction, target.shape)
+    before, after = target[within(box)], result[within(box)]
     if reduction > 1:
         before, after = (
             cv2.resize(crop, None, fx=1 / reduction, fy=1 / reduction, interpolation=cv2.INTER_AREA)
             for crop in (before, after)
         )
     change = cv2.GaussianBlur(_lab(after)[..., 0] - _lab(before)[..., 0], (0, 0), LIGHT_BLUR_PX)
-    inside = hull((points - corner) / reduction, change.shape) > 0
+    inside = hull((points - box[:2]) / reduction, change.shape) > 0
     return float(np.abs(change[inside]).mean()) if inside.any() else math.nan
 
 
 def skin_tone_deg(pixels: Pixels, landmarks: Landmarks) -> float:
     """The individual typology angle of the cheeks, atan((L* - 50) / b*); NaN in a grey photo."""
     cheeks = [landmarks.points_px[cheek, :2] for cheek in _CHEEKS]
-    box, corner = _box_around(np.concatenate(cheeks), 1, pixels)
-    crop = pixels[box]
-    if not crop.size:
-        return math.nan
-    skin = crop[sum(hull(cheek - corner, crop.shape) for cheek in cheeks) > 0]
+    box = box_around(np.concatenate(cheeks), 1, pixels.shape)
+    crop = pixels[within(box)]
+    skin = crop[sum(hull(cheek - box[:2], crop.shape) for cheek in cheeks) > 0]
     if not skin.size:
         return math.nan
     lightness, a, b = np.median(_lab(skin[None])[0], axis=0)
@@ -116,12 +112,3 @@ def _expression(landmarks: Landmarks) -> Floats:
 def _lab(pixels: Pixels) -> Floats:
     unit = pixels.astype(np.float32) / np.iinfo(pixels.dtype).max
     return cv2.cvtColor(unit, cv2.COLOR_RGB2Lab)
-
-
-def _box_around(
-    points_px: Floats, margin_px: float, pixels: Pixels
-) -> tuple[tuple[slice, slice], Floats]:
-    size = pixels.shape[1::-1]
-    start = np.clip(np.floor(points_px.min(axis=0) - margin_px), 0, size).astype(int)
-    stop = np.clip(np.ceil(points_px.max(axis=0) + margin_px) + 1, 0, size).astype(int)
-    return (slice(start[1], stop[1]), slice(start[0], stop[0])), start

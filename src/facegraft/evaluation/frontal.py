@@ -59,7 +59,8 @@ def evaluate_frontal(
     """
     work = work or Work()
     known, asked = read_photos(Path(gallery), Path(probes))
-    paths = [photo.path for photo in (*known, *asked)]
+    # The workers of a cluster were started in other folders.
+    paths = [photo.path.absolute() for photo in (*known, *asked)]
     check_report(report, FILES, [gallery, probes, *paths], force=force)
     turner = _Turner(
         load_recognizer(recognizer), Path(portrait) if portrait else None, as_method(method)

@@ -13,9 +13,6 @@ from facegraft.media.picture import Picture
 from facegraft.media.writing import encode_picture
 from facegraft.media.xmp import CREATOR_TOOL, Provenance
 
-SIGNABLE_SUFFIXES = frozenset(
-    {".jpeg", ".png", ".webp", ".tiff", ".heic", ".avif", ".mp4", ".m4v", ".mov", ".avi"}
-)
 _CURVE_ALGORITHMS = {"secp256r1": "es256", "secp384r1": "es384", "secp521r1": "es512"}
 _SETTINGS = {
     "builder": {"thumbnail": {"enabled": False}},
@@ -50,8 +47,6 @@ class Signer:
         except ImportError:
             raise MissingExtraError("Signing with Content Credentials", "c2pa") from None
 
-        if suffix.lower() not in SIGNABLE_SUFFIXES:
-            raise OutputError(f"a {suffix} file cannot carry Content Credentials; write an .mp4")
         algorithm, chain, key = self._read_pair()
         try:
             with (

@@ -125,6 +125,14 @@ def _destination(path: PathLike) -> Path:
     return Path(os.path.realpath(path))
 
 
+def write_whole(path: PathLike, data: bytes, *, private: bool = False) -> None:
+    """Through `atomic_write`. Other users cannot read a `private` file."""
+    with atomic_write(path) as partial:
+        if private:
+            partial.touch(0o600)
+        partial.write_bytes(data)
+
+
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[Path]:
     """Yield a hidden path beside `path`, with its suffix, which takes its place on success.

@@ -13,19 +13,19 @@ FONT = cv2.FONT_HERSHEY_SIMPLEX
 MIN_DIGIT_HEIGHT_PX = 11
 
 
-class Box(NamedTuple):
+class Rectangle(NamedTuple):
     left: int
     top: int
     width: int
     height: int
 
 
-def face_box(face: Landmarks, shape: tuple[int, ...]) -> Box:
+def face_box(face: Landmarks, shape: tuple[int, ...]) -> Rectangle:
     """The pixels that hold the face, cut to a picture of this shape."""
     height, width = shape[:2]
     corners = np.clip(np.round(face.bounds_px), 0, [width - 1, height - 1] * 2)
     left, top, right, bottom = map(int, corners)
-    return Box(left, top, right - left + 1, bottom - top + 1)
+    return Rectangle(left, top, right - left + 1, bottom - top + 1)
 
 
 def draw_numbers(picture: Picture, faces: Sequence[Landmarks]) -> Picture:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from facegraft.errors import OutputError
-from facegraft.media.files import PathLike, atomic_write, refuse_replacing_inputs
+from facegraft.media.files import PathLike, refuse_replacing_inputs, write_whole
 
 CHECKSUMS = ".facegraft-report"
 """Lines of SHA-256 and name, as `sha256sum` writes them, for the files that a report wrote."""
@@ -49,8 +49,7 @@ def write_report(folder: PathLike, files: Mapping[str, bytes]) -> None:
     lines = dict.fromkeys([*earlier, *(_checksum(*entry) for entry in files.items())])
     # The record goes first and keeps its old lines, so an interrupted report can be run again.
     for name, content in {CHECKSUMS: "".join(lines).encode(), **files}.items():
-        with atomic_write(Path(folder, name)) as partial:
-            partial.write_bytes(content)
+        write_whole(Path(folder, name), content)
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

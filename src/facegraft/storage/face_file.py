@@ -11,7 +11,7 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.fitting.landmark_solver import landmarks_of
 from facegraft.fitting.registration import Sites, nearest_sites
-from facegraft.media.files import PathLike, atomic_write, check_replaceable
+from facegraft.media.files import PathLike, check_replaceable, write_whole
 from facegraft.media.metadata import Metadata
 from facegraft.media.picture import Picture, Provenance
 from facegraft.media.reading import load_picture
@@ -33,9 +33,7 @@ PATCH_MARGIN_MM = 3.0
 
 def save_face(face: Face, path: PathLike, *, force: bool = False) -> None:
     check_face_output(path, face.inputs, force)
-    data = encode_face(face)
-    with atomic_write(path) as file:
-        file.write_bytes(data)
+    write_whole(path, encode_face(face))
 
 
 def check_face_output(path: PathLike, inputs: Iterable[PathLike], force: bool) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from facegraft.arrays import Floats
 from facegraft.errors import InputError, OutputError
-from facegraft.media.files import PathLike, atomic_write, check_replaceable, list_media
+from facegraft.media.files import PathLike, check_replaceable, list_media, write_whole
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.method import AUTO, Method, as_method
@@ -75,9 +75,7 @@ def save_hairstyle(style: Hairstyle, library: PathLike, *, force: bool = False) 
         entries |= {f"{index}/{name}": entry for name, entry in _view_entries(view).items()}
         views.append({f"{name}_corner_px": getattr(view, name).box[:2] for name in _LAYERS})
     manifest = {"name": style.name, "warnings": style.warnings, "views": views}
-    data = pack(HAIRSTYLE, manifest, entries)
-    with atomic_write(path) as file:
-        file.write_bytes(data)
+    write_whole(path, pack(HAIRSTYLE, manifest, entries))
     return path
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from facegraft.arrays import Floats
-from facegraft.media.files import PathLike, atomic_write, check_replaceable
+from facegraft.media.files import PathLike, check_replaceable, write_whole
 from facegraft.media.picture import Picture
 from facegraft.media.writing import check_output, encode_picture
 from facegraft.model.reconstruction import Face
@@ -31,8 +31,7 @@ def save_mesh(face: Face, path: PathLike, *, force: bool = False) -> None:
     check_mesh_output(path, face.inputs, force)
     files = {path: encode_glb(face)} if path.suffix.lower() == ".glb" else _obj_files(face, path)
     for name, data in files.items():
-        with atomic_write(name) as partial:
-            partial.write_bytes(data)
+        write_whole(name, data)
 
 
 def check_mesh_output(path: Path, inputs: Iterable[PathLike], force: bool) -> None:

@@ -188,7 +188,7 @@ def test_the_label_is_written_and_what_was_synthetic_stays_so(tmp_path, tool, su
     assert "Ann's day" in listing.stdout
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mov"])
+@pytest.mark.parametrize("suffix", [".mp4", ".m4v", ".mov"])
 def test_a_signed_video_verifies_and_keeps_its_label(tmp_path, suffix):
     path = write_clip(tmp_path / "a.mp4", gradients(9))
     output = copy(path, suffix, signer=Signer(*issue(tmp_path / "keys")))

@@ -15,7 +15,7 @@ from facegraft.batch.tables import Columns, Row, read_table
 from facegraft.errors import InputError, OutputError
 from facegraft.jobs.anonymization.outcome import Pseudonym
 from facegraft.jobs.fingerprint import digest_file
-from facegraft.media.files import atomic_write
+from facegraft.media.files import write_whole
 
 if TYPE_CHECKING:
     from facegraft.batch.files import BatchOptions
@@ -106,9 +106,7 @@ def _secret(path: Path) -> bytes:
     """Without it, anyone could draw the face of each name that they guess, and compare."""
     try:
         if not path.exists():
-            with atomic_write(path) as partial:
-                partial.touch(0o600)
-                partial.write_text(f"{secrets.token_hex(SECRET_BYTES)}\n")
+            write_whole(path, f"{secrets.token_hex(SECRET_BYTES)}\n".encode(), private=True)
             _log.info("%s: is new; keep it with the key, or people get other faces", path)
         secret = path.read_bytes().strip()
     except OSError as error:

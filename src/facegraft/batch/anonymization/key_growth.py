@@ -19,7 +19,7 @@ from facegraft.batch.runner import run
 from facegraft.batch.tables import Row
 from facegraft.errors import InputError
 from facegraft.jobs.anonymization.survey import Sample, survey
-from facegraft.media.files import atomic_write
+from facegraft.media.files import write_whole
 from facegraft.perception.recognition import Recognizer, load_recognizer
 from facegraft.reports.folder import as_csv
 
@@ -54,9 +54,8 @@ def grown(
         place = {"file": os.path.abspath(each["file"]), DIGEST: digests[each["file"]]}  # noqa: PTH100
         rows.append(Row(len(rows) + 2, dict.fromkeys(COLUMNS, "") | each | place))
     if rows:
-        with atomic_write(key) as partial_key:
-            partial_key.touch(0o600)
-            partial_key.write_bytes(as_csv(list(COLUMNS), (list(r.cells.values()) for r in rows)))
+        table = as_csv(list(COLUMNS), (list(row.cells.values()) for row in rows))
+        write_whole(key, table, private=True)
     return rows
 
 
