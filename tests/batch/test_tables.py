@@ -53,6 +53,7 @@ def test_text_that_was_marked_for_a_spreadsheet_comes_back_whole(tmp_path):
         ("Zoë.jpg,b.jpg\n".encode("cp1252"), "not UTF-8"),
         ("a.jpg,b.jpg\n".encode("utf-16"), "not UTF-8"),
         (b"a.jpg,\0\0\0", "not text"),
+        pytest.param(bytes(tables.MAX_LINE), "line 1 is too long", id="no line breaks"),
         ("source,into\na.jpg,b.jpg\n", 'no "target" column'),
     ],
 )

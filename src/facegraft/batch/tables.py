@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
@@ -14,6 +15,7 @@ from facegraft.media.files import FACE_SUFFIX, PICTURE_SUFFIXES, VIDEO_SUFFIXES,
 MAX_ROWS = 1_048_576
 """As many as a spreadsheet has."""
 MAX_BYTES = 512 * 2**20
+MAX_LINE = 2**20
 HEAD_LINES = 50
 """The header and the separator are looked for in this many lines."""
 SEPARATORS = ",;\t|"
@@ -69,8 +71,11 @@ def _check_size(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path}: is not a file; name a CSV file")
     with path.open(encoding="utf-8-sig") as file:
-        if next(islice(file, MAX_ROWS, None), None) is not None:
-            raise InputError(f"{path}: has more than {MAX_ROWS:,} rows; split it")
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
+            if number > MAX_ROWS:
+                raise InputError(f"{path}: has more than {MAX_ROWS:,} rows; split it")
+            if len(line) == MAX_LINE:
+                raise InputError(f"{path}: line {number} is too long for a row; name a CSV file")
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
