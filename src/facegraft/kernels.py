@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
 _OPTIONS: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
@@ -23,10 +26,19 @@ def inlined(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    try:
-        return cast(Function, numba.njit(cache=True, **options, **_OPTIONS)(function))
-    except RuntimeError:  # Numba can write neither beside the package nor in the user's cache.
-        return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    compiled: Any = numba.njit(**options, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # Numba can write neither beside the package nor in a cache.
+        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, compiled)
+
+
+class _Cache(FunctionCache):
+    """That of `cache=True`, which first loads the whole compiler: a quarter of a command's time."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # type: ignore[no-untyped-call]
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
 class _Announcer(event.Listener):
