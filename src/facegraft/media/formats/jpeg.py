@@ -3,18 +3,20 @@
 from dataclasses import replace
 from typing import Any, BinaryIO
 
+import cv2
 import imagecodecs
 import numpy as np
 from PIL import Image, IptcImagePlugin, JpegImagePlugin
 
 from facegraft.media.exif import PREFIX, exif_block
 from facegraft.media.formats import pillow
-from facegraft.media.formats.stored import CMYK, Header, Samples
+from facegraft.media.formats.stored import CMYK, GREY, RGB, Header, Samples
 from facegraft.media.metadata import AUTHOR, COPYRIGHT, CREATION_TIME, Encoding, Metadata
 
 QUALITY = 95
 """For a picture that was not a JPEG before."""
 _END_OF_IMAGE = b"\xff\xd9"
+_MODES = {GREY: "L", RGB: "RGBX", CMYK: "CMYK"}
 _SUBSAMPLINGS = {1: "4:2:2", 2: "4:2:0"}
 _IPTC_FIELDS = {COPYRIGHT: [116], AUTHOR: [80], CREATION_TIME: [55, 60]}
 
@@ -76,9 +78,8 @@ def encode(samples: Samples, metadata: Metadata, xmp: bytes) -> bytes:
     if metadata.dpi:
         options["dpi"] = metadata.dpi
     tags = exif_block(metadata.output_exif(with_dpi=samples.channels == CMYK))  # It has no JFIF.
-    pixels = _on_white(samples.at_8_bits()).joined()
     return pillow.encode_image(
-        Image.fromarray(pixels, "CMYK" if samples.channels == CMYK else None),
+        _image_of(_on_white(samples.at_8_bits())),
         ".jpg",
         subsampling=encoding.jpeg_subsampling,
         icc_profile=metadata.icc_profile,
@@ -86,6 +87,14 @@ def encode(samples: Samples, metadata: Metadata, xmp: bytes) -> bytes:
         xmp=xmp,
         **options,
     )
+
+
+def _image_of(samples: Samples) -> Image.Image:
+    """Pillow shares the memory of an array that has one or four channels, and copies others."""
+    pixels, mode = samples.joined(), _MODES[samples.channels]
+    if samples.channels == RGB:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+    return Image.frombuffer(mode, pixels.shape[1::-1], pixels, "raw", mode, 0, 1)
 
 
 def _on_white(samples: Samples) -> Samples:

@@ -29,7 +29,8 @@ def read_header(file: BinaryIO) -> Header:
 
     def decode() -> Samples:
         file.seek(0)
-        if start[_DEPTH_AT] == 16:  # Pillow would cut colour to 8 bits.
+        # Pillow takes a third longer over colour, and would cut it to 8 bits.
+        if start[_DEPTH_AT] == 16 or image.mode in ("RGB", "RGBA"):
             return Samples.split(imagecodecs.png_decode(file.read()))
         return pillow.samples_of(pillow.open_quietly(PngImagePlugin.PngImageFile, file))
 
