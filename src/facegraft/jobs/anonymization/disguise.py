@@ -97,7 +97,8 @@ def _noise(uv: Floats, px_per_mm: float, seed: int) -> Floats:
     """Fixed to the skin, so that it does not seethe in a video."""
     cells_per_mm = min(2.0 ** round(math.log2(px_per_mm)), 1 / GRAIN_MM)
     tile = np.random.default_rng(seed).standard_normal((NOISE_SIDE, NOISE_SIDE), np.float32)
-    return resample(tile, uv * np.float32(MAP_SIDE_MM * cells_per_mm), cv2.BORDER_WRAP)
+    cells = MAP_SIDE_MM * cells_per_mm
+    return resample(np.tile(tile, (math.ceil(cells / NOISE_SIDE),) * 2), uv * np.float32(cells))
 
 
 def _grain(noise: Floats, pixels: Pixels, where: Floats, px_per_mm: float) -> Floats:

@@ -29,7 +29,7 @@ def redraw(
         disguise.wipe(canvas)
     result = picture.with_pixels(canvas, Provenance.COMPOSITE_SYNTHETIC)
     if disguises:
-        result = flatten(result, [disguise.layers(result) for disguise in disguises])
+        result = flatten(result, [disguise.layers(result) for disguise in disguises], spend=True)
     replaced = [disguise.host.landmarks for disguise in disguises]
     for face in spared:
         _restore(result.pixels, picture.pixels, face, replaced, covers)

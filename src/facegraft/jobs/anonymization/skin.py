@@ -6,6 +6,7 @@ sitter can be recovered from it, so brows, lashes, creases and pores are drawn b
 
 from functools import cache
 
+import cv2
 import numpy as np
 
 from facegraft.arrays import Floats
@@ -32,7 +33,8 @@ def sample_skin(rng: np.random.Generator, skin_map: SkinMap) -> Floats:
     shade = _relief(rng, skin_map) + _eye_surrounds(rng, skin_map, age) + _lines(rng, skin_map, age)
     melanin, blood = _blemishes(rng, skin_map, age), _flush(rng, skin_map)
     hair = _brow(rng, skin_map) + _lashes(rng, skin_map)
-    darkening = np.dstack([shade, melanin, blood, hair]) @ np.array([SHADOW, MELANIN, BLOOD, HAIR])
+    fields = cv2.merge([np.asarray(each, np.float32) for each in (shade, melanin, blood, hair)])
+    darkening = cv2.transform(fields, np.array([SHADOW, MELANIN, BLOOD, HAIR]).T)
     return np.asarray(_bare_face(skin_map) + _pigment(rng, skin_map) - darkening, np.float32)
 
 
