@@ -135,9 +135,11 @@ def ablate(data: PublicData, tests: dict[str, list[Case]], teacher: Path, steps:
     """Train from nothing, for equally many steps, without each kind of data in turn."""
     import torch
 
-    from facegraft.training.augmentation import Occluders
-    from facegraft.training.networks import SmallUNet, export_network
+    from facegraft.training.export import export_network
+    from facegraft.training.networks import small_segmenter
+    from facegraft.training.segmenting import segmenting
     from facegraft.training.trainer import Schedule, train
+    from facegraft.training.wardrobe import Occluders
 
     torch.set_num_threads(1)
     parts = find_eyewear(data.lfw_parts(), teacher)
@@ -157,9 +159,9 @@ def ablate(data: PublicData, tests: dict[str, list[Case]], teacher: Path, steps:
     for name, (examples, chosen) in runs.items():
         with tempfile.TemporaryDirectory() as folder:
             torch.manual_seed(0)
-            network, model = SmallUNet(), Path(folder, "model.onnx")
-            train(network, examples, chosen, Schedule(steps), Path(folder, "checkpoint"))
-            export_network(network, model)
+            network, lesson = small_segmenter(), segmenting(examples, chosen)
+            train(network, lesson, Schedule(steps), Path(folder, "checkpoint"))
+            export_network(network, lesson, model := Path(folder, "model.onnx"), softmax=True)
             scores = {test: score(cases, model) for test, cases in tests.items()}
         print_row(name, *(figures.iou for figures, _ in scores.values()), scores["synthetics"][1])
 

@@ -6,11 +6,12 @@ import pytest
 import trimesh
 
 from facegraft.errors import InputError
-from facegraft.training import labels
-from facegraft.training.augmentation import Augmenter, Occluders
+from facegraft.training import labels, makeover
+from facegraft.training.augmentation import Augmenter
 from facegraft.training.occluders import solids, sprites
 from facegraft.training.occluders.meshes import load_mesh
 from facegraft.training.refinement import refine_coarse
+from facegraft.training.wardrobe import Occluders
 
 BARE = Occluders(objects=False, solids=False)
 
@@ -27,7 +28,7 @@ def ball(tmp_path, centre, radius=15):
 
 def test_labels_stay_on_their_pixels(example):
     white = np.dstack([255 * (example.allowed == labels.FACE)] * 3).astype(np.uint8)
-    inputs, allowed = Augmenter([replace(example, pixels=white)], BARE, seed=0).batch(24)
+    inputs, allowed = Augmenter([replace(example, pixels=white)], BARE, seed=0).batch(24, 128)
     agreement = []
     for stacked, bits in zip(inputs, allowed, strict=True):
         green = cv2.resize(stacked[..., 1], bits.shape, interpolation=cv2.INTER_AREA)
@@ -38,7 +39,7 @@ def test_labels_stay_on_their_pixels(example):
 
 
 def test_a_seed_repeats_its_batches(example):
-    first, again, other = (Augmenter([example], Occluders(), s).batch(12)[0] for s in (1, 1, 2))
+    first, again, other = (Augmenter([example], Occluders(), s).batch(12, 64)[0] for s in (1, 1, 2))
     assert (first == again).all()
     assert (first != other).any()
 
@@ -55,16 +56,26 @@ def test_a_seed_repeats_its_batches(example):
 def test_each_kind_of_occluder_brings_its_labels(example, occluders, new_labels):
     augmenter, seen = Augmenter([example], occluders, seed=0), set()
     for _ in range(4):
-        seen |= set(np.unique(augmenter.batch(100)[1]))
+        seen |= set(np.unique(augmenter.batch(100, 128)[1]))
     assert seen - {labels.ANYTHING, *np.unique(example.allowed)} == new_labels
 
 
 def test_spectacles_sit_over_the_eyes(example):
     for seed in range(6):
-        wearer = solids.wear_spectacles(np.random.default_rng(seed), example)
+        solids.wear_spectacles(np.random.default_rng(seed), wearer := example.copy())
         assert {at(wearer, 468), at(wearer, 473)} <= {labels.LENS, labels.SPECTACLES}
         assert at(wearer, 13) == labels.FACE
         assert (wearer.pixels != example.pixels).any()
+
+
+@pytest.mark.parametrize("change", [makeover.make_up, makeover.blemish, makeover.grow_beard])
+def test_a_makeover_changes_the_face_and_leaves_it_face(example, change):
+    face = example.allowed == labels.FACE
+    for seed in range(4):
+        change(np.random.default_rng(seed), changed := example.copy())
+        assert (changed.pixels[face] != example.pixels[face]).any()
+        assert (changed.allowed[face] == labels.FACE).all()
+        assert (changed.pixels[:20] == example.pixels[:20]).all()
 
 
 def test_the_head_hides_a_mesh_behind_it_and_not_one_before_it(example, tmp_path):

@@ -10,9 +10,9 @@ from facegraft.errors import InputError, ModelError, OutputError
 from facegraft.model.segmentation import Part
 from facegraft.perception.segmenter import move_points, segment
 from facegraft.training import labels
-from facegraft.training.networks import SmallUNet
+from facegraft.training.networks import small_segmenter
 from facegraft.training.recipe import train_segmenter
-from facegraft.training.trainer import partial_label_loss
+from facegraft.training.segmenting import partial_label_loss
 from facegraft.training.vgg import pretrained_fcn8s
 
 QUICK = {"batch_size": 2, "objects": False, "solids": False}
@@ -84,7 +84,7 @@ def test_only_an_earlier_segmenter_is_replaced(label_set, tmp_path):
 
 
 def test_both_networks_answer_at_half_the_size(vgg_folder):
-    for network in SmallUNet(), pretrained_fcn8s(str(vgg_folder)):
+    for network in small_segmenter(), pretrained_fcn8s(str(vgg_folder)):
         assert network(torch.zeros(2, 4, 192, 192)).shape == (2, len(Part), 96, 96)
 
 

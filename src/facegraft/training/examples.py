@@ -11,13 +11,11 @@ from facegraft.fitting.geometry import fit_geometry
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import crop
-from facegraft.perception.segmenter import FINE_SIZE, head_square, move_points
+from facegraft.perception.segmenter import head_square, move_points
 from facegraft.training import labels
 
-EXAMPLE_SIZE = 224
-"""The crop of a large face, with a margin to turn and shift within."""
-TRAINING_SIZE = 128
-"""The network is convolutional, so it learns from smaller pictures than it is used on."""
+EXAMPLE_SIZE, HEAD_SIZE = 224, 192
+"""The square that the segmenter sees has a margin, to turn and shift within."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +25,12 @@ class Example:
     pixels: Pixels
     allowed: Pixels
     landmarks: Landmarks
+
+    def copy(self) -> "Example":
+        """With pixels and labels of its own to change. The fit is shared."""
+        twin = replace(self, pixels=self.pixels.copy(), allowed=self.allowed.copy())
+        vars(twin)["geometry"] = self.geometry
+        return twin
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -52,7 +56,7 @@ class Example:
 def cut_example(pixels: Pixels, landmarks: Landmarks, allowed: Pixels | None = None) -> Example:
     """Cut one head out of a picture and of its labels. Without labels anything is allowed."""
     square = head_square(landmarks)
-    square = replace(square, side_px=square.side_px * EXAMPLE_SIZE / FINE_SIZE)
+    square = replace(square, side_px=square.side_px * EXAMPLE_SIZE / HEAD_SIZE)
     to_crop, size = square.to_crop(EXAMPLE_SIZE), (EXAMPLE_SIZE, EXAMPLE_SIZE)
     depth_px = landmarks.points_px[:, 2] * (EXAMPLE_SIZE / square.side_px)
     points_px = np.column_stack([move_points(landmarks.points_px, to_crop), depth_px])

@@ -1,85 +1,63 @@
-"""The shipped architecture, and the export of any segmenter to ONNX.
+"""The architecture of the networks that ship. Needs the `train` extra.
 
-A network maps (n, 4, size, size) values from 0 to 255, which are red, green, blue and the landmark
-drawing, to (n, len(Part), size / 2, size / 2) logits.
+A segmenter maps (n, 4, size, size) values from 0 to 255, which are red, green, blue and the
+landmark drawing, to (n, len(Part), size / 2, size / 2) logits.
 """
 
-import copy
-import warnings
 from itertools import pairwise
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facegraft.media.files import PathLike, atomic_write
 from facegraft.model.segmentation import Part
-from facegraft.perception.segmenter import FINE_SIZE, INPUT_NAME, OUTPUT_NAME
-
-WIDTHS = (16, 32, 64, 96, 128)
-"""Channels at strides 2 to 32. Multiples of 16 fill the vectors of onnxruntime's kernels."""
 
 
-def _block(before: int, after: int, side: int = 3, stride: int = 1) -> nn.Sequential:
+def layer(before: int, after: int, side: int = 3, stride: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(before, after, side, stride, (side - 1) // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
 
 
-class SmallUNet(nn.Module):
-    """Dense 3x3 convolutions, most of them at low resolution, where a CPU runs them best."""
+class UNet(nn.Module):
+    """Dense 3x3 convolutions, most of them at low resolution, where a CPU runs them best.
 
-    def __init__(self) -> None:
+    Level n has `widths[n]` channels and `depths[n]` residual layers. The answer is twice as fine as
+    the output of `stem`. Widths that are multiples of 16 fill the vectors of onnxruntime's kernels.
+    """
+
+    def __init__(
+        self, stem: nn.Module, widths: tuple[int, ...], depths: tuple[int, ...], outputs: int
+    ) -> None:
         super().__init__()
-        self.stem = _block(4, WIDTHS[0], side=4, stride=2)
-        self.halve = nn.ModuleList(_block(a, b, stride=2) for a, b in pairwise(WIDTHS))
-        self.deepen = nn.ModuleList(_block(width, width) for width in WIDTHS[2:])
-        self.narrow = nn.ModuleList(_block(b, a, side=1) for a, b in pairwise(WIDTHS))
-        self.merge = nn.ModuleList(
-            [nn.Conv2d(WIDTHS[0], len(Part), 3, padding=1), *(_block(w, w) for w in WIDTHS[1:-1])]
+        self.stem = stem
+        self.halve = nn.ModuleList(layer(a, b, stride=2) for a, b in pairwise(widths))
+        self.deep = nn.ModuleList(
+            nn.Sequential(*(Residual(width) for _ in range(depth)))
+            for width, depth in zip(widths, depths, strict=True)
         )
+        self.narrow = nn.ModuleList(layer(b, a, side=1) for a, b in pairwise(widths))
+        self.merge = nn.ModuleList(layer(width, width) for width in widths[:-1])
+        self.head = nn.Conv2d(widths[0], 4 * outputs, 3, padding=1)
 
     def forward(self, stacked: Tensor) -> Tensor:
-        features: Tensor = self.stem((stacked - 128) / 64)
-        skips = []
-        for level, halve in enumerate(self.halve):
-            skips.append(features)
-            features = halve(features)
-            if level > 0:
-                features = features + self.deepen[level - 1](features)
-        for level in reversed(range(len(skips))):
+        levels = [self.deep[0](self.stem((stacked - 128) / 64))]
+        for halve, deep in zip(self.halve, self.deep[1:], strict=True):
+            levels.append(deep(halve(levels[-1])))
+        features = levels.pop()
+        for level in reversed(range(len(levels))):
             doubled = functional.interpolate(self.narrow[level](features), scale_factor=2.0)
-            features = self.merge[level](skips[level] + doubled)
-        return features
+            features = self.merge[level](levels[level] + doubled)
+        return functional.pixel_shuffle(self.head(features), 2)
 
 
-class _Deployed(nn.Module):
-    """Bytes in and probabilities out, both with channels last, as NumPy holds pictures."""
+class Residual(nn.Sequential):
+    def __init__(self, width: int) -> None:
+        super().__init__(*layer(width, width))
 
-    def __init__(self, network: nn.Module) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, stacked: Tensor) -> Tensor:
-        logits: Tensor = self.network(stacked.permute(0, 3, 1, 2).float())
-        return logits.softmax(dim=1).permute(0, 2, 3, 1)
+    def forward(self, features: Tensor) -> Tensor:
+        added: Tensor = super().forward(features)  # type: ignore[no-untyped-call]
+        return features + added
 
 
-def export_network(network: nn.Module, path: PathLike) -> None:
-    """Write the file that `segment` reads. It takes any side that is a multiple of 32."""
-    sample = torch.zeros(1, FINE_SIZE, FINE_SIZE, 4, dtype=torch.uint8)
-    with atomic_write(path) as partial, warnings.catch_warnings():
-        # The tracing exporter is deprecated, but its successor needs one more package.
-        warnings.simplefilter("ignore", DeprecationWarning)
-        torch.onnx.export(
-            _Deployed(copy.deepcopy(network)).eval(),
-            (sample,),
-            str(partial),
-            dynamo=False,
-            opset_version=17,
-            input_names=[INPUT_NAME],
-            output_names=[OUTPUT_NAME],
-            dynamic_axes={
-                INPUT_NAME: {1: "height", 2: "width"},
-                OUTPUT_NAME: {1: "rows", 2: "columns"},
-            },
-        )
+def small_segmenter() -> UNet:
+    stem = nn.Sequential(layer(4, 16, side=4, stride=2), layer(16, 32, stride=2))
+    return UNet(stem, (32, 64, 128, 160), (1, 2, 3, 2), len(Part))

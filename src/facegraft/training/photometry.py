@@ -13,9 +13,8 @@ _LUMA = np.array([0.3, 0.59, 0.11])
 
 
 def rephotograph(rng: Generator, pixels: Pixels, grain: Floats) -> Pixels:
-    """A square uint8 picture as if taken otherwise. `grain` is a long run of unit noise."""
-    size = len(pixels)
-    grey, focus, relit, noisy, tone = rng.random(5).tolist()
+    """A uint8 picture as if taken otherwise. `grain` is a long run of unit noise."""
+    grey, focus, relit, noisy, tone, exposure = rng.random(6).tolist()
     if focus < 0.15:
         pixels = cv2.GaussianBlur(pixels, (5, 5), rng.uniform(0.5, 1.6))
     elif focus < 0.4:
@@ -26,14 +25,23 @@ def rephotograph(rng: Generator, pixels: Pixels, grain: Floats) -> Pixels:
     mixing = saturation * np.eye(3) + (1 - saturation) * _LUMA + rng.normal(0, 0.015, (3, 3))
     cast = rng.normal(0, 0.03, (3, 1)) + rng.normal(0, 0.05) * _WARMTH
     mixing *= np.exp(cast * (3 if grey > 0.87 else 1) + rng.normal(-0.04, 0.15))
+    mixing *= rng.uniform(1.15, 1.6) if exposure < 0.08 else 0.5 if exposure > 0.94 else 1
     stops = rng.normal(0, 0.45 if relit < 0.3 else 0.12, (3, 4))
-    light = cv2.resize(np.exp(stops - stops.mean()).astype(np.float32), (size, size))
+    light = cv2.resize(np.exp(stops - stops.mean()).astype(np.float32), pixels.shape[1::-1])
     # A steep curve darkens skin and deepens its colour, but keeps the highlights, as melanin does.
     gamma = rng.uniform(1.4, 2.3) if tone < 0.15 else np.exp(rng.normal(-0.03, 0.2))
     black = max(rng.normal(0, 16), 0)
     curve = (black + (255 - black) * _LEVELS**gamma).astype(np.float32)
     start, sigma = rng.integers(len(grain) - pixels.size), 9 * noisy**3
     return _develop(pixels, mixing.astype(np.float32), light, curve, grain[start:], sigma)
+
+
+def degrade(rng: Generator, pixels: Pixels, smallest: float = 0.3) -> Pixels:
+    """As a small face in a compressed video looks once it is enlarged."""
+    zoom = rng.uniform(smallest, 0.95)
+    small = cv2.resize(pixels, [round(zoom * side) for side in pixels.shape[1::-1]])
+    coded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])[1]
+    return cv2.resize(np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR)), pixels.shape[1::-1])
 
 
 @kernel

@@ -8,24 +8,24 @@ from typing import Literal
 
 import cv2
 import torch
-from torch import nn
 
 from facegraft.errors import InputError
 from facegraft.media.files import PathLike, check_replaceable
 from facegraft.perception.segmenter import INPUT_NAME
-from facegraft.training.augmentation import Occluders
-from facegraft.training.examples import Example
+from facegraft.training.export import export_network
 from facegraft.training.label_set import LabelSet
-from facegraft.training.networks import SmallUNet, export_network
+from facegraft.training.networks import UNet, small_segmenter
 from facegraft.training.occluders.meshes import load_mesh
 from facegraft.training.occluders.sprites import load_sprite
 from facegraft.training.public_data import PublicData, find_eyewear, guess_eyewear
+from facegraft.training.segmenting import segmenting
 from facegraft.training.sources import pictures_in, set_examples
 from facegraft.training.trainer import BATCH_SIZE, Schedule, train
 from facegraft.training.vgg import HUB_MODEL, pretrained_fcn8s
+from facegraft.training.wardrobe import Occluders
 
 STEPS_PER_EXAMPLE, FEWEST_STEPS = 10, 600
-TEACHER_SHARE = 0.2
+TEACHER_SHARE = 0.15
 """The first network's steps, as a share of the second's."""
 
 _log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def train_segmenter(
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)
     torch.manual_seed(seed)
-    network: nn.Module = SmallUNet() if architecture == "small" else pretrained_fcn8s(vgg_weights)
+    network = small_segmenter() if architecture == "small" else pretrained_fcn8s(vgg_weights)
     checkpoints = [Path(f"{output}.{name}") for name in ("first.checkpoint", "checkpoint")]
     if not resume:
         _delete(checkpoints)
@@ -79,24 +79,20 @@ def train_segmenter(
     coarse = data.lfw_parts() if data else []
     steps = steps or max(STEPS_PER_EXAMPLE * (len(examples) + len(coarse)), FEWEST_STEPS)
     if data:
-        teacher = network if isinstance(network, SmallUNet) else SmallUNet()
+        teacher = network if isinstance(network, UNet) else small_segmenter()
         schedule = Schedule(max(round(TEACHER_SHARE * steps), 1), batch_size, seed)
         _log.info("training a first network, which will find spectacles and label portraits")
-        taught = Occluders(occluders.hands)
-        train(teacher, guess_eyewear(coarse), taught, schedule, checkpoints[0], progress)
-        examples += _label_public_data(data, coarse, teacher)
+        lesson = segmenting(guess_eyewear(coarse), Occluders(occluders.hands))
+        train(teacher, lesson, schedule, checkpoints[0], progress)
+        with tempfile.TemporaryDirectory() as folder:
+            export_network(teacher, lesson, path := Path(folder, "teacher.onnx"), softmax=True)
+            examples += find_eyewear(coarse, path)
+            examples += data.studio_portraits(path) + data.video_frames(path)
     _log.info("training on %d faces for %d steps", len(examples), steps)
-    train(network, examples, occluders, Schedule(steps, batch_size, seed), checkpoints[1], progress)
-    export_network(network, output)
+    lesson = segmenting(examples, occluders)
+    train(network, lesson, Schedule(steps, batch_size, seed), checkpoints[1], progress)
+    export_network(network, lesson, output, softmax=True)
     _delete(checkpoints)
-
-
-def _label_public_data(
-    data: PublicData, coarse: list[Example], teacher: nn.Module
-) -> list[Example]:
-    with tempfile.TemporaryDirectory() as folder:
-        export_network(teacher, path := Path(folder, "teacher.onnx"))
-        return [*find_eyewear(coarse, path), *data.studio_portraits(path), *data.video_frames(path)]
 
 
 def _is_segmenter(path: PathLike) -> bool:

@@ -17,6 +17,8 @@ _SHAPE = EXAMPLE_SIZE, EXAMPLE_SIZE
 _UNDER_NOSE, _EAR_LOBES = 2, [93, 323]
 _MUZZLE = [_UNDER_NOSE, 206, 426, 212, 432, 149, 378, CHIN]
 _EYEWEAR_REACH = [*BROWS.ravel(), 127, 356, 234, 454, 205, 425, 123, 352]
+LINE_CONTRAST, SOLID_CONTRAST = 0.1, 0.85
+"""In log level."""
 
 
 def follow_edges(example: Example, segmentation: Segmentation) -> Floats:
@@ -64,15 +66,26 @@ def eyewear_zone(example: Example) -> Flags:
     return grow(fill_hull(_SHAPE, example.landmarks.points_px[_EYEWEAR_REACH]), 6)
 
 
+def may_be_frame(example: Example) -> Flags:
+    """Lines, and whatever is far from skin. Left a free choice, a network draws frames too wide."""
+    logs = np.log(example.pixels + np.float32(12))
+    usual = np.log(cv2.medianBlur(example.pixels, 9) + np.float32(12))
+    is_line = np.abs(logs - usual).max(axis=2) > LINE_CONTRAST
+    is_solid = np.abs(logs - np.log(example.skin_colour + 12)).max(axis=2) > SOLID_CONTRAST
+    return np.asarray(is_line | is_solid | (example.allowed == labels.OTHER))
+
+
 def allow_eyewear(example: Example, *, certain: bool) -> Example:
     """Leave open where the spectacles end. If they are `certain`, they cover at least the eyes."""
     allowed, points = example.allowed.copy(), example.landmarks.points_px
     zone = eyewear_zone(example)
-    allowed[zone] |= labels.EYEWEAR
+    allowed[zone] |= labels.LENS
+    allowed[zone & may_be_frame(example)] |= labels.SPECTACLES
     if certain:
         for eye in LEFT_EYE, RIGHT_EYE:
             corners = points[eye.ravel()]
             lens = grow(fill_hull(_SHAPE, np.concatenate([corners, np.add(corners, (0, 4, 0))])), 3)
             is_dark = (example.allowed[lens] & labels.OTHER).mean() > 0.5
             allowed[lens] = labels.SPECTACLES if is_dark else labels.EYEWEAR
+            allowed[fill_hull(_SHAPE, corners)] = labels.SPECTACLES if is_dark else labels.LENS
     return replace(example, allowed=allowed)

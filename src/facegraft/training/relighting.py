@@ -1,7 +1,5 @@
 """Darker skin and harder light than the photos have, from the fitted mesh."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -17,7 +15,7 @@ _MELANIN = np.array([1.0, 1.12, 1.15], np.float32)
 """How strongly it absorbs red, green and blue, relative to red."""
 
 
-def relight(rng: Generator, example: Example) -> Example:
+def relight(rng: Generator, example: Example) -> None:
     """Shade the head by a sun from any side and a sky of another colour, and deepen the skin."""
     head = example.geometry
     normals = vertex_normals(head.vertices_mm, head.model.triangles) @ head.pose.rotation.T
@@ -32,7 +30,7 @@ def relight(rng: Generator, example: Example) -> Example:
     skin = (example.allowed[::2, ::2] & labels.OTHER == 0) & (
         example.allowed[::2, ::2] & (labels.FACE | labels.SKIN) > 0
     )
-    depth = cv2.blur(skin.astype(np.float32), (3, 3)) * max(rng.uniform(-0.5, 0.8), 0)
+    depth = cv2.blur(skin.astype(np.float32), (3, 3)) * max(rng.uniform(-0.6, 1.0), 0)
     gains *= np.exp(-depth[..., None] * _MELANIN)
     gains = cv2.resize(cv2.blur(gains, (2, 2)), (EXAMPLE_SIZE, EXAMPLE_SIZE))
-    return replace(example, pixels=cv2.convertScaleAbs(example.pixels * gains))
+    example.pixels[:] = cv2.multiply(example.pixels, gains, dtype=cv2.CV_8U)

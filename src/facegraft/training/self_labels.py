@@ -13,7 +13,13 @@ from facegraft.perception.segmenter import segment
 from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 from facegraft.training.face_zone import fill_hull, grow
-from facegraft.training.refinement import allow_eyewear, eyewear_zone, follow_edges, split_skin
+from facegraft.training.refinement import (
+    allow_eyewear,
+    eyewear_zone,
+    follow_edges,
+    may_be_frame,
+    split_skin,
+)
 
 _SHAPE = EXAMPLE_SIZE, EXAMPLE_SIZE
 _ENLARGEMENT = 1.5
@@ -22,6 +28,7 @@ _BROWS_TO_CHIN = [70, 105, 334, 300, 345, 397, 152, 172, 116]
 WEARS_FROM, BARE_UP_TO = 0.65, 0.12
 """The probability of eyewear over the eyes. Between the two, the labels allow either."""
 MAX_COVERED_SHARE = 0.04
+DARK_LENS_RADIUS_PX = 8
 
 
 def predict(example: Example, teacher: Path) -> Floats:
@@ -86,11 +93,13 @@ def mark_eyewear(example: Example, probabilities: Floats) -> Example:
         return example
     if belief < WEARS_FROM:
         return allow_eyewear(example, certain=False)
-    allowed, zone = example.allowed.copy(), eyewear_zone(example)
+    allowed, zone, stands_out = example.allowed.copy(), eyewear_zone(example), may_be_frame(example)
+    stands_out |= grow(grow(frame > 0.5, -DARK_LENS_RADIUS_PX), DARK_LENS_RADIUS_PX)
     # The teacher often misses a faint lower rim.
     near = grow(eyewear > 0.25, 2)
-    allowed[zone & (near | np.roll(near, 6, axis=0))] |= labels.EYEWEAR
-    allowed[zone & (eyewear > 0.55)] = labels.EYEWEAR
-    allowed[zone & (frame > 0.55)] = labels.SPECTACLES
-    allowed[zone & (lens > 0.8)] = labels.LENS
+    near = zone & (near | np.roll(near, 6, axis=0))
+    allowed[near] |= labels.LENS
+    allowed[zone & (lens > 0.55)] = labels.LENS
+    allowed[near & grow(stands_out, 1) & (lens < 0.7)] |= labels.SPECTACLES
+    allowed[zone & stands_out & (frame > 0.6)] = labels.SPECTACLES
     return replace(example, allowed=allowed)

@@ -1,11 +1,11 @@
-"""Train a segmenter on the CPU, with checkpoints. Needs the `train` extra."""
+"""Train a network on the CPU, with checkpoints. Needs the `train` extra."""
 
 import hashlib
 import logging
 import math
 import pickle
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -16,24 +16,27 @@ from torch import Tensor, nn
 from facegraft.arrays import Pixels
 from facegraft.errors import InputError
 from facegraft.media.files import atomic_write
-from facegraft.model.segmentation import Part
-from facegraft.training import labels
-from facegraft.training.augmentation import Augmenter, Occluders
-from facegraft.training.examples import Example
 from facegraft.training.muon import Muon
-from facegraft.training.networks import SmallUNet
 
 Report = Callable[[int, int | None], None]
+Batches = Callable[[int, float], tuple[Pixels, Pixels]]
+"""From a count and the share of the run that is done, to inputs and what is wanted for them."""
 
 BATCH_SIZE = 24
 CHECKPOINT_EVERY_S = 60
 WARM_UP_SHARE, COOL_DOWN_SHARE = 0.02, 0.7
-HARD_FROM_SHARE = 0.55
-"""The hardest cases come once the plain ones have been learnt."""
-FACE_WEIGHT, FRAME_WEIGHT = 1.5, 1.5
-"""Extra weight on face against the rest, which swaps depend on, and on thin frames."""
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    start: Callable[[int], Batches]
+    """From a seed."""
+    loss: Callable[[Tensor, Tensor, Tensor], Tensor]
+    """Of the inputs and the answers, both with channels first, and of what is wanted."""
+    data: str
+    """A `fingerprint`, so that a checkpoint is never continued with other data."""
 
 
 @dataclass(frozen=True)
@@ -45,28 +48,31 @@ class Schedule:
 
 def train(
     network: nn.Module,
-    examples: Sequence[Example],
-    occluders: Occluders,
+    lesson: Lesson,
     schedule: Schedule,
     checkpoint: Path,
     report: Report | None = None,
 ) -> None:
     """Train in place. If `checkpoint` exists, go on from it; it is written every minute."""
     # Without the instructions, bfloat16 is emulated and many times slower.
-    dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    dtype = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimisers = _optimisers(network, dtype)
-    run = _fingerprint(network, examples, schedule)
+    run = repr(([tuple(weight.shape) for weight in network.parameters()], schedule, lesson.data))
     done = _restore(checkpoint, run, network, optimisers) if checkpoint.exists() else 0
-    augmenter = Augmenter(examples, occluders, seed=schedule.seed + done)
+    draw = lesson.start(schedule.seed + done)
     # The first checkpoint comes at once, so that a place that cannot be written fails early.
     saved_at, losses = -math.inf, []
     try:
         while done < schedule.steps:
             share = (done + 1) / (schedule.steps + 1)
-            rate = min(share / WARM_UP_SHARE, 1, (1 - share) / COOL_DOWN_SHARE)
-            batch = augmenter.batch(schedule.batch_size, hard=share > HARD_FROM_SHARE)
-            losses.append(_step(network, optimisers, batch, rate, dtype))
+            inputs, wanted = map(torch.from_numpy, draw(schedule.batch_size, share))
+            inputs = inputs.permute(0, 3, 1, 2).to(dtype)
+            with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+                answers = network(inputs)
+            loss = lesson.loss(inputs, answers.float(), wanted)
+            _descend(loss, optimisers, min(share / WARM_UP_SHARE, 1, (1 - share) / COOL_DOWN_SHARE))
+            losses.append(loss.item())
             done += 1
             if done == schedule.steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
                 _save(checkpoint, run, done, network, optimisers)
@@ -80,59 +86,30 @@ def train(
         raise
 
 
-def _step(
-    network: nn.Module,
-    optimisers: list[torch.optim.Optimizer],
-    batch: tuple[Pixels, Pixels],
-    rate: float,
-    dtype: torch.dtype,
-) -> float:
-    inputs, allowed = map(torch.from_numpy, batch)
-    with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
-        logits = network(inputs.permute(0, 3, 1, 2).to(dtype))
-    loss = partial_label_loss(logits, allowed)
-    network.zero_grad()
+def fingerprint(arrays: Iterable[Pixels]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _descend(loss: Tensor, optimisers: list[torch.optim.Optimizer], rate: float) -> None:
     loss.backward()  # type: ignore[no-untyped-call]
     for optimiser in optimisers:
         optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * rate
         optimiser.step()
-    return loss.item()
-
-
-def partial_label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
-    """The mean of -log P(any allowed part), plus the same for just face and not face.
-
-    `logits` is (n, len(Part), h, w), and `allowed` is (n, h, w) label bits.
-    """
-    probabilities = logits.contiguous().float().softmax(dim=1)
-    bits = (1 << torch.arange(len(Part), dtype=torch.uint8)).view(-1, 1, 1)
-    of_part = (probabilities * (allowed[:, None] & bits).clamp_(max=1)).sum(dim=1)
-    face = probabilities[:, Part.FACE]
-    may_be_face, may_be_else = (allowed & labels.FACE).clamp_(max=1), allowed != labels.FACE
-    of_side = face * may_be_face + (1 - face) * may_be_else
-    weight = 1 + FRAME_WEIGHT * (allowed == labels.SPECTACLES)
-    return -(weight * (of_part + 1e-6).log() + FACE_WEIGHT * (of_side + 1e-6).log()).mean()
+        optimiser.zero_grad()
 
 
 def _optimisers(network: nn.Module, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
-    if not isinstance(network, SmallUNet):
-        # Pretrained weights are only nudged.
+    if getattr(network, "is_pretrained", False):
         return [torch.optim.AdamW(network.parameters(), lr=1e-4, fused=True)]
-    hidden = [w for w in network.parameters() if w.ndim == 4 and len(w) != len(Part)]
-    others = [w for w in network.parameters() if w.ndim != 4 or len(w) == len(Part)]
+    *hidden, last = (weight for weight in network.parameters() if weight.ndim == 4)
+    others = [last, *(weight for weight in network.parameters() if weight.ndim != 4)]
     return [
         Muon(hidden, lr=0.015, decay=0.03, dtype=dtype),
         torch.optim.AdamW(others, lr=0.006, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
     ]
-
-
-def _fingerprint(network: nn.Module, examples: Sequence[Example], schedule: Schedule) -> str:
-    """Tells one run from another, so that a checkpoint is never continued with other data."""
-    shapes = [tuple(weight.shape) for weight in network.parameters()]
-    digest = hashlib.sha256(repr((shapes, schedule)).encode())
-    for example in examples:
-        digest.update(example.allowed.tobytes())
-    return digest.hexdigest()
 
 
 def _save(

@@ -22,6 +22,9 @@ _IMAGENET_MEAN, _IMAGENET_STD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 class Fcn8s(nn.Module):
     """Scores at strides 32, 16 and 8, summed. It looks at colour alone, as in the paper."""
 
+    is_pretrained = True
+    """So training only nudges it."""
+
     def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()
         self.mean, self.std = torch.tensor([_IMAGENET_MEAN, _IMAGENET_STD]).view(2, 3, 1, 1)

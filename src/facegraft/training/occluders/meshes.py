@@ -72,7 +72,7 @@ def random_spectacles(rng: Generator, landmarks_mm: Floats, *, large: bool) -> t
     z = front_z + rng.uniform(0.0005, 0.003) * x**2 + rng.uniform(0, 0.15) * (y - eye_y)
     rim = np.column_stack([x, y, z])
 
-    is_wire = rng.random() < 0.55
+    is_wire = rng.random() < 0.62
     radius = rng.uniform(0.45, 0.9) if is_wire else rng.uniform(1.1, 3.2)
     radii = np.full(len(rim), radius)
     style = rng.random()
@@ -89,6 +89,9 @@ def random_spectacles(rng: Generator, landmarks_mm: Floats, *, large: bool) -> t
         _tube(np.array([hinge, corner, (corner + ear) / 2 + (3, 0, 0), ear]), radius * 1.2),
         _tube(np.array([inner, (inner + arch) / 2 - (0, 1, 0), arch]), radius * 1.1),
     ]
+    if is_wire:
+        pad = rim[13] + np.array([[-2, -4, 5], [-1, 0, 5], [0, 4, 5]])
+        half.append(_tube(pad, rng.uniform(0.5, 2)))
     if is_wire and rng.random() < 0.3:
         half.append(_tube(np.array([rim[19], rim[19] * (0, 1, 1)]), radius))
     fan = np.column_stack([np.arange(28), np.arange(1, 29), np.full(28, 29)])

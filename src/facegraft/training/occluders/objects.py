@@ -18,11 +18,14 @@ def random_object(rng: Generator, examples: Sequence[Example]) -> Pixels:
     """(TEXTURE_SIZE, TEXTURE_SIZE, 4) uint8 RGBA. `examples` lend photographed surfaces."""
     rgb = random_texture(rng, examples)
     alpha: Pixels = np.zeros(rgb.shape[:2], np.uint8)
-    for index in range(rng.choice([1, 1, 2, 3, 5])):
-        radius = _MIDDLE * (0.95 if index == 0 else rng.uniform(0.2, 0.7))
+    count = rng.choice([1, 1, 2, 3, 5, 8])
+    # An animal or a plant has many parts, all of one surface.
+    is_uniform, texture = rng.random() < 0.4, rgb.copy()
+    for index in range(count):
+        radius = _MIDDLE * (0.95 - 0.04 * (count - 1) if index == 0 else rng.uniform(0.2, 0.7))
         centre = _MIDDLE + rng.uniform(-1, 1, 2) * (0.95 * _MIDDLE - radius)
         part = _silhouette(rng, centre, radius)
-        surface = _shade(rng, random_texture(rng, examples), part)
+        surface = _shade(rng, texture if is_uniform else random_texture(rng, examples), part)
         cv2.copyTo(surface, cv2.dilate(part, NEIGHBOURS) if index == 0 else part, rgb)
         alpha = np.maximum(alpha, part)
     if rng.random() < 0.08:
@@ -81,7 +84,7 @@ def _stalk(rng: Generator) -> Floats:
 
 def _shade(rng: Generator, texture: Pixels, mask: Pixels) -> Pixels:
     """Light the part as if its outline were inflated, at times with a gloss."""
-    reach = 2 * int(rng.integers(2, 14)) + 1
+    reach = 2 * int(rng.integers(2, 20)) + 1
     height: Floats = cv2.blur(
         cv2.blur(mask.astype(np.float32) / 255, (reach, reach)), (reach, reach)
     )

@@ -1,7 +1,6 @@
 """Meshes placed by the fitted pose, and hidden where the head is nearer (Nirkin et al. 2017)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,20 +21,31 @@ SUNGLASSES_SHARE = 0.2
 _METALS = np.array([[205, 175, 115], [190, 190, 195], [110, 85, 65], [75, 70, 70]], np.float32)
 
 
-def wear_spectacles(rng: Generator, example: Example) -> Example:
-    """Clear, tinted or dark lenses in a frame, with their reflections and the frame's shadow."""
+def wear_spectacles(rng: Generator, example: Example) -> Pixels:
+    """Put on clear, tinted or dark lenses, with reflections and the frame's shadow.
+
+    Returns how much of each pixel the frame or a dark lens covers, from 0 to 255.
+    """
     is_dark = rng.random() < SUNGLASSES_SHARE
     frame, lenses = random_spectacles(rng, example.landmarks_mm, large=is_dark)
     kind = rng.random()
     colour = _METALS[rng.integers(len(_METALS))] if kind < 0.45 else random_colour(rng)
     colour = colour * (0.2 if kind > 0.62 else 1)
     layer = _draw(rng, frame, example.geometry, colour)
+    if rng.random() < 0.4:
+        # Metal glints in one place and is dark in the next, and so is tortoiseshell.
+        glints = np.exp(rng.uniform(0.2, 0.7) * smooth_noise(rng, (30, 30), EXAMPLE_SIZE))
+        layer[..., :3] = cv2.convertScaleAbs(layer[..., :3] * glints[..., None])
     lens = np.full((len(lenses.triangles), 4), 255, np.uint8)
     glass = _render(lenses, example.geometry, lens)[..., 3] / np.float32(255)
 
-    pixels, allowed = example.pixels.copy(), example.allowed.copy()
-    if rng.random() < 0.6:
+    pixels, allowed = example.pixels, example.allowed
+    if rng.random() < 0.3:
         cast_shadow(rng, pixels, layer[..., 3])
+    if rng.random() < 0.55:
+        # A flash or the sun draws the frame again on the cheeks.
+        outline = cv2.convertScaleAbs(cv2.blur(layer[..., 3], (2, 2)), alpha=rng.uniform(1, 2.5))
+        cast_shadow(rng, pixels, outline, softest_px=4)
     _look_through(rng, pixels, glass, is_dark)
     allowed[glass > 0.4] = labels.SPECTACLES if is_dark else labels.LENS
     # A wire is finer than the network's output, so its label is drawn wider than it is.
@@ -45,7 +55,7 @@ def wear_spectacles(rng: Generator, example: Example) -> Example:
         # Or the frame would always be sharper than the photo.
         near = cv2.dilate(layer[..., 3], NEIGHBOURS)
         cv2.copyTo(cv2.GaussianBlur(pixels, (3, 3), rng.uniform(0.5, 1)), near, pixels)
-    return replace(example, pixels=pixels, allowed=allowed)
+    return np.maximum(layer[..., 3], cv2.convertScaleAbs(glass, alpha=255 * is_dark))
 
 
 def solid_layer(rng: Generator, mesh: Mesh, example: Example, others: Sequence[Example]) -> Pixels:
@@ -95,10 +105,9 @@ def _look_through(rng: Generator, pixels: Pixels, glass: Floats, is_dark: bool) 
         passed, shine = hue * rng.uniform(0, 0.3) * fade, rng.choice([15, 50, 160])
     else:
         passed = hue ** rng.choice([0, 0, 0.15, 0.5]) * rng.uniform(0.84, 1)
-        shine = rng.choice([0, 0, 30, 110])
-    cells = int(rng.integers(6, 36))
+        shine = rng.choice([0, 0, 30, 60, 130])
+    cells = int(rng.integers(6, 60))
     glare = smooth_noise(rng, (cells, cells), EXAMPLE_SIZE)[box] - rng.uniform(-0.3, 1.6)
     reflected = shine * glare.clip(0, 1)[..., None] * hue**0.5 + rng.uniform(0, 14)
-    # A lens shifts what lies behind it.
-    behind = np.roll(pixels, rng.integers(-1, 2), axis=1)[box] * passed + reflected
+    behind = pixels[box] * passed + reflected
     pixels[box] = (pixels[box] + glass[box][..., None] * (behind - pixels[box])).clip(0, 255)

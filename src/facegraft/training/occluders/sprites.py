@@ -12,7 +12,7 @@ from facegraft.kernels import kernel
 from facegraft.media.colour import to_uint8
 from facegraft.media.reading import load_picture
 
-SPRITE_SIDE = 128
+SPRITE_SIDE = 160
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 NO_TINT = np.ones(3, np.float32)
 COVERED_FROM_ALPHA = 0.4
@@ -58,9 +58,18 @@ def camouflage(rng: Generator, layer: Pixels, colour: Floats) -> Pixels:
     return cv2.cvtColor(smeared, cv2.COLOR_mRGBA2RGBA)
 
 
-def cast_shadow(rng: Generator, pixels: Pixels, alpha: Pixels) -> None:
+def cover(
+    rng: Generator, pixels: Pixels, allowed: Pixels, layer: Pixels, gains: Floats, label: int
+) -> None:
+    """As `paste`, at times with a shadow."""
+    if rng.random() < 0.45:
+        cast_shadow(rng, pixels, layer[..., 3])
+    paste(pixels, allowed, layer, gains, label)
+
+
+def cast_shadow(rng: Generator, pixels: Pixels, alpha: Pixels, softest_px: int = 14) -> None:
     """Darken `pixels`, in place, under a shifted and blurred copy of `alpha`."""
-    reach = int(rng.integers(2, 14))
+    reach = int(rng.integers(1, softest_px))
     down, across = rng.integers(-6, 9, 2).tolist()
     _darken(pixels, cv2.blur(alpha, (reach, reach)), down, across, rng.uniform(0.15, 0.6))
 
@@ -70,10 +79,10 @@ def _darken(pixels: Pixels, shadow: Pixels, down: int, across: int, depth: float
     height, width = shadow.shape
     for y in range(height):
         for x in range(width):
-            cover = shadow[min(max(y - down, 0), height - 1), min(max(x - across, 0), width - 1)]
-            if cover:
+            share = shadow[min(max(y - down, 0), height - 1), min(max(x - across, 0), width - 1)]
+            if share:
                 for channel in range(3):
-                    pixels[y, x, channel] *= 1 - depth * cover / 255
+                    pixels[y, x, channel] *= 1 - depth * share / 255
 
 
 @kernel
@@ -82,10 +91,10 @@ def paste(pixels: Pixels, allowed: Pixels, layer: Pixels, gains: Floats, label: 
     for y in range(layer.shape[0]):
         for x in range(layer.shape[1]):
             if layer[y, x, 3]:
-                cover = layer[y, x, 3] / 255
+                share = layer[y, x, 3] / 255
                 for channel in range(3):
                     colour = min(layer[y, x, channel] * gains[channel], 255)
-                    pixels[y, x, channel] += cover * (colour - pixels[y, x, channel])
+                    pixels[y, x, channel] += share * (colour - pixels[y, x, channel])
     step = len(pixels) // len(allowed)
     last = step - 1
     for row in range(allowed.shape[0]):

@@ -13,7 +13,7 @@ from facegraft.training.examples import EXAMPLE_SIZE, Example
 
 Choice = TypeVar("Choice")
 
-TEXTURE_SIZE = 96
+TEXTURE_SIZE = 128
 _SHAPE = TEXTURE_SIZE, TEXTURE_SIZE
 
 
@@ -44,9 +44,23 @@ def random_texture(rng: Generator, examples: Sequence[Example]) -> Pixels:
     """(TEXTURE_SIZE, TEXTURE_SIZE, 3) uint8, generated or cut from beside one of the faces."""
     kind = rng.random()
     if kind < 0.35 and (patch := _photo_patch(rng, examples)) is not None:
-        return patch
+        texture = patch if kind < 0.2 else _mix(rng, patch[..., 1] / np.float32(patch.max()))
+    else:
+        texture = generated_texture(rng)
+    return _roughened(rng, texture) if rng.random() < 0.4 else texture
+
+
+def generated_texture(rng: Generator) -> Pixels:
     painter = (_plain, _plain, _mottled, _mottled, _striped, _scattered, _printed)[rng.integers(7)]
     return painter(rng)
+
+
+def _roughened(rng: Generator, texture: Pixels) -> Pixels:
+    """Fur, weave or peel, over broad patches of light and shade."""
+    cells = rng.integers(20, TEXTURE_SIZE, 2) // (1, rng.choice([1, 1, 4]))
+    stops = rng.uniform(0.02, 0.2) * smooth_noise(rng, tuple(cells))
+    stops += rng.uniform(0, 0.3) * smooth_noise(rng, (int(rng.integers(3, 10)),) * 2)
+    return cv2.convertScaleAbs(texture * np.exp(stops)[..., None])
 
 
 def _photo_patch(rng: Generator, examples: Sequence[Example]) -> Pixels | None:

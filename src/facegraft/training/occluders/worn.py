@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.model.landmarks import BROWS, OUTLINE
+from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 from facegraft.training.occluders.textures import random_texture, smooth_noise
 
@@ -47,6 +48,17 @@ def loose_hair(rng: Generator, example: Example) -> Pixels:
             thickness = int(rng.integers(1, 3))
             cv2.polylines(layer, lines, False, [*colour.tolist(), 255], thickness, shift=4)
     return cv2.resize(layer, _SIZE, interpolation=cv2.INTER_AREA)
+
+
+def borrowed_hair(rng: Generator, example: Example, donor: Example) -> Pixels:
+    """An RGBA layer of another head's hair, drawn in a little so that it hangs over the face."""
+    theirs, ours = (each.landmarks.points_px[OUTLINE, :2] for each in (donor, example))
+    middle = ours.mean(axis=0)
+    ours = middle + (ours - middle) * rng.uniform(0.8, 1) + rng.normal((0, 4), 4)
+    to_ours = np.linalg.lstsq(np.column_stack([theirs, np.ones(len(theirs))]), ours)[0].T
+    # The labels are coarse, and their edge may hold some of the donor's skin.
+    hair = cv2.erode(np.uint8(255) * (donor.allowed == labels.HAIR), np.ones((4, 4), np.uint8))
+    return cv2.warpAffine(np.dstack([donor.pixels, cv2.blur(hair, (3, 3))]), to_ours, _SIZE)
 
 
 def face_mask(rng: Generator, example: Example, examples: Sequence[Example]) -> Pixels:

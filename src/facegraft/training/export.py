@@ -1,0 +1,84 @@
+"""Write a trained network as ONNX. Needs the `train` extra."""
+
+import copy
+import tempfile
+import warnings
+from pathlib import Path
+
+import torch
+from onnxruntime import quantization  # type: ignore[import-untyped]
+from torch import Tensor, nn
+
+from facegraft.arrays import Pixels
+from facegraft.media.files import PathLike, atomic_write
+from facegraft.perception.segmenter import INPUT_NAME, OUTPUT_NAME
+from facegraft.training.networks import UNet
+from facegraft.training.trainer import Lesson
+
+CALIBRATION_COUNT = 96
+
+
+class _Deployed(nn.Module):
+    """Bytes in and maps out, both with channels last, as NumPy holds pictures."""
+
+    def __init__(self, network: nn.Module, ending: nn.Module) -> None:
+        super().__init__()
+        self.network, self.ending = copy.deepcopy(network), ending
+
+    def forward(self, stacked: Tensor) -> Tensor:
+        answers = self.network(stacked.permute(0, 3, 1, 2).float())
+        ended: Tensor = self.ending(answers.permute(0, 2, 3, 1))
+        return ended
+
+
+class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, inputs: Pixels) -> None:
+        self._feeds = ({INPUT_NAME: each[None]} for each in inputs)
+
+    def get_next(self) -> dict[str, Pixels] | None:
+        return next(self._feeds, None)
+
+
+def export_network(
+    network: nn.Module, lesson: Lesson, path: PathLike, *, softmax: bool = False
+) -> None:
+    """The file takes any sides that are multiples of 32. A `UNet` is stored in 8-bit integers."""
+    inputs, _ = lesson.start(0)(CALIBRATION_COUNT, 0)
+    deployed = _Deployed(network, nn.Softmax(dim=-1) if softmax else nn.Identity())
+    if not isinstance(network, UNet):
+        write_onnx(deployed, torch.from_numpy(inputs[:1]), path)
+        return
+    with tempfile.TemporaryDirectory() as folder, atomic_write(path) as partial:
+        write_onnx(deployed, torch.from_numpy(inputs[:1]), traced := Path(folder, "traced.onnx"))
+        quantization.quant_pre_process(traced, traced, skip_symbolic_shape=True)
+        quantization.quantize_static(
+            traced,
+            partial,
+            _Samples(inputs),
+            quant_format=quantization.QuantFormat.QOperator,
+            op_types_to_quantize=["Conv", "Add", "Resize", "Relu"],
+            activation_type=quantization.QuantType.QUInt8,
+            per_channel=True,
+            # With all 8 bits, sums overflow on x86 processors that lack VNNI.
+            reduce_range=True,
+        )
+
+
+def write_onnx(network: nn.Module, sample: Tensor, path: PathLike) -> None:
+    """For a network that takes pictures of any size and gives maps, with channels last."""
+    with atomic_write(path) as partial, warnings.catch_warnings():
+        # The tracing exporter is deprecated, but its successor needs one more package.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        torch.onnx.export(
+            network.eval(),
+            (sample,),
+            str(partial),
+            dynamo=False,
+            opset_version=17,
+            input_names=[INPUT_NAME],
+            output_names=[OUTPUT_NAME],
+            dynamic_axes={
+                INPUT_NAME: {1: "height", 2: "width"},
+                OUTPUT_NAME: {1: "rows", 2: "columns"},
+            },
+        )
