@@ -250,3 +250,10 @@ def test_a_corrupted_file_is_refused_or_is_a_picture_that_saves(whole_file, capf
     assert all(line.startswith("bad: ") and "\n" not in line for line in refusals)
     assert capfd.readouterr() == ("", "")
     assert not recwarn
+
+
+@pytest.mark.parametrize(("name", "kind"), [("clip.mp4", "video"), ("ann.face", "stored face")])
+def test_another_kind_of_input_is_called_what_it_is(tmp_path, name, kind):
+    (tmp_path / name).write_bytes(bytes(64))
+    with pytest.raises(InputError, match=f"{name}: is a {kind}"):
+        load_picture(tmp_path / name)

@@ -16,7 +16,7 @@ from facegraft.errors import InputError
 from facegraft.media import exif, formats, xmp
 from facegraft.media.colour import fitting_profile
 from facegraft.media.colour_models import Cmyk, Grey
-from facegraft.media.files import PathLike
+from facegraft.media.files import PathLike, is_face_file, is_video
 from facegraft.media.formats import jpeg, pillow
 from facegraft.media.formats.stored import (
     CMYK,
@@ -102,6 +102,9 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except UnsupportedError as error:
+        if is_video(name) or is_face_file(name):
+            kind = "video" if is_video(name) else "stored face"
+            raise InputError(f"{name}: is a {kind}, which cannot go here; give a picture") from None
         raise InputError(f"{name}: {error}") from None
     except Image.DecompressionBombError:
         raise InputError(f"{name}: {TOO_LARGE}") from None

@@ -10,7 +10,7 @@ import numpy as np
 
 from facegraft.errors import InputError, OutputError
 from facegraft.media.colour import to_uint8
-from facegraft.media.files import PICTURE_FORMATS, PathLike, atomic_write, check_replaceable
+from facegraft.media.files import PICTURE_FORMATS, PathLike, check_replaceable, write_whole
 from facegraft.media.formats import format_named
 from facegraft.media.formats.stored import CMYK, GREY, Samples, UnsupportedError
 from facegraft.media.picture import Picture
@@ -28,9 +28,7 @@ def save_picture(
 ) -> None:
     """See `Picture.save`."""
     check_output(path, picture.inputs, force)
-    data = _encode(picture, path, signer)
-    with atomic_write(path) as partial:
-        partial.write_bytes(data)
+    write_whole(path, _encode(picture, path, signer))
 
 
 def encode_picture(picture: Picture, suffix: str, *, signer: "Signer | None" = None) -> bytes:

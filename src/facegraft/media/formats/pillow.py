@@ -1,6 +1,7 @@
 """Pillow's images, and the simple formats that masks come in, which are only read."""
 
 import io
+import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,6 +15,8 @@ from facegraft.media.formats.stored import Header, Samples, UnsupportedError
 from facegraft.media.metadata import NOTES, Encoding, Metadata
 
 Opened = TypeVar("Opened", bound=Image.Image)
+# The filters are the whole process's: two threads could leave "ignore" in place for good.
+_WARNINGS_LOCK = threading.Lock()
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -27,7 +30,7 @@ def read_header(file: BinaryIO) -> Header:
 
 def open_quietly(opener: Callable[[BinaryIO], Opened], file: BinaryIO) -> Opened:
     """Pillow warns of large pictures and of damaged EXIF; both are dealt with here."""
-    with warnings.catch_warnings(action="ignore"):
+    with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
         return opener(file)
 
 
