@@ -7,6 +7,7 @@ Coats are laid front to back: a later one shows only as far as the earlier ones 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Indices, Pixels, Scalar
@@ -14,9 +15,23 @@ from facegraft.kernels import inlined, kernel
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.mask import Mask
 from facegraft.rendering.rasteriser import Fragments, corner_weights
-from facegraft.rendering.sampling import colour_at, value_at
+from facegraft.rendering.texels import (
+    BLUE,
+    FLOAT_COUNT,
+    GREEN,
+    INTEGER_COUNT,
+    LANE,
+    RED,
+    SLOPE,
+    WEIGHT,
+    U,
+    V,
+    shade,
+)
 
 OPAQUE = 0.995
+RUN_PX, VECTOR_PX = 64, 8
+"""A run is filled in whole vectors, and the next one overwrites what is too much."""
 # The columns of a run, after its triangle's three corners.
 TRIANGLE, START, END, OPEN = 3, 4, 5, 6
 
@@ -72,22 +87,27 @@ def paint(
         )
     size = fragments.triangle.shape
     colours, alpha = np.zeros((*size, 3), dtype), np.zeros(size, np.uint8)
+    images = {id(coat.pixels): coat.pixels for coat in coats}
+    packed = {key: _packed(pixels) for key, pixels in images.items()}
     _paint(
         fragments.triangle,
         fragments.triangles,
         fragments.planes,
-        tuple(_uniform(coat.pixels) for coat in coats),
+        tuple(packed[id(coat.pixels)] for coat in coats),
         tuple(_uniform(coat.confidence.values) for coat in coats),
         attributes,
         drawn,
         settings,
-        tone,
-        np.asarray(opacity, np.float32).reshape(-1, 1),
+        np.column_stack([tone, opacity]).astype(np.float32, copy=False),
         colours,
         alpha,
         np.float32(np.iinfo(colours.dtype).max / 255),
     )
     return colours, alpha
+
+
+def _packed(pixels: Pixels) -> Indices:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).view(np.uint32).reshape(pixels.shape[:2])
 
 
 def _uniform(array: Pixels) -> Pixels:
@@ -127,70 +147,86 @@ def _paint(
     nearest: Indices,
     triangles: Indices,
     planes: Floats,
-    images: tuple[Pixels, ...],
+    images: tuple[Indices, ...],
     confidences: tuple[Floats, ...],
     attributes: Floats,
     drawn: Indices,
     settings: Floats,
     tone: Floats,
-    opacity: Floats,
     colours: Pixels,
     alpha: Pixels,
     scale: np.float32,
 ) -> None:
     height, width = nearest.shape
-    row = np.empty((width, 4), np.float32)
     runs, mixes = np.empty((width, 7), np.uint32), np.empty((width, 6), np.float32)
-    zero, half, top, pedestal = (
-        np.float32(0),
-        np.float32(0.5),
-        np.float32(255),
-        np.float32(PEDESTAL),
-    )
+    whole, places = np.empty(INTEGER_COUNT, np.uint32), np.empty(2 * LANE, np.uint32)
+    batch = np.empty(FLOAT_COUNT, np.float32), whole, places
+    # Both hold red, green, blue and alpha for each pixel of a row.
+    row, wanted = np.empty((width, 4), np.float32), np.zeros((width, 4), np.float32)
     for y in range(height):
         count = _find_runs(nearest[y], y, triangles, planes, runs, mixes)
+        if not count:
+            continue
         row[:] = 0
         for coat in range(len(images)):
             _lay_coat(
                 count, runs, mixes, images[coat], confidences[coat],
-                attributes[coat], drawn[coat], settings[coat], row,
+                attributes[coat], drawn[coat], settings[coat], row, batch,
             )  # fmt: skip
-        for run in range(count):
-            red, red_step = _along(tone, 0, runs, mixes, run)
-            green, green_step = _along(tone, 1, runs, mixes, run)
-            blue, blue_step = _along(tone, 2, runs, mixes, run)
-            cover, cover_step = _along(opacity, 0, runs, mixes, run)
-            for x in range(runs[run, START], runs[run, END]):
-                alpha[y, x] = np.int32(cover * row[x, 3] * top + half)
-                share = np.float32(1) / max(row[x, 3], np.float32(1e-6))
-                for k, level in enumerate((red, green, blue)):
-                    level = min(max(level * row[x, k] * share - pedestal, zero), top)
-                    colours[y, x, k] = np.int32(level * scale + half)
-                red, green, blue = red + red_step, green + green_step, blue + blue_step
-                cover += cover_step
+        _spread_tone(count, runs, mixes, tone, wanted)
+        _develop(row.ravel(), wanted.ravel(), scale, colours[y].ravel(), alpha[y])
+
+
+@kernel
+def _spread_tone(count: int, runs: Indices, mixes: Floats, tone: Floats, wanted: Floats) -> None:
+    for run in range(count):
+        red, red_step = _along(tone, 0, runs, mixes, run)
+        green, green_step = _along(tone, 1, runs, mixes, run)
+        blue, blue_step = _along(tone, 2, runs, mixes, run)
+        cover, cover_step = _along(tone, 3, runs, mixes, run)
+        for x in range(runs[run, START], runs[run, END]):
+            wanted[x, 0], wanted[x, 1], wanted[x, 2], wanted[x, 3] = red, green, blue, cover
+            red, green, blue = red + red_step, green + green_step, blue + blue_step
+            cover += cover_step
+
+
+@kernel
+def _develop(row: Floats, wanted: Floats, scale: Scalar, colours: Pixels, alpha: Pixels) -> None:
+    zero, half, top = np.float32(0), np.float32(0.5), np.float32(255)
+    for x in range(len(alpha)):
+        total = row[4 * x + 3]
+        alpha[x] = np.int32(wanted[4 * x + 3] * total * top + half)
+        share = np.float32(1) / max(total, np.float32(1e-6))
+        for k in range(3):
+            level = wanted[4 * x + k] * row[4 * x + k] * share - np.float32(PEDESTAL)
+            colours[3 * x + k] = np.int32(min(max(level, zero), top) * scale + half)
 
 
 @kernel
 def _find_runs(
     nearest: Indices, y: int, triangles: Indices, planes: Floats, runs: Indices, mixes: Floats
 ) -> int:
-    """Split a row into runs of one triangle, along which every attribute steps evenly.
+    """Split a row into short runs of one triangle, along which every attribute steps evenly.
 
     `runs` is unsigned, so that Numba drops its checks for negative indices. `mixes` gets the
     corners' weights at each run's start, then their steps.
     """
-    count, start = 0, 0
-    for end in range(1, len(nearest) + 1):
-        index = nearest[start]
-        if end < len(nearest) and nearest[end] == index:
-            continue
+    # Without a branch, which the processor would guess wrongly at every edge.
+    edges, start = 0, 0
+    for x in range(1, len(nearest)):
+        runs[np.uintp(edges), END] = x
+        edges += (nearest[x] != nearest[x - 1]) | (x % RUN_PX == 0)
+    runs[edges, END] = len(nearest)
+    count = 0
+    for edge in range(edges + 1):
+        index, end = nearest[start], np.intp(runs[edge, END])
         if index >= 0:
             first = corner_weights(planes, index, start, y)
             last = corner_weights(planes, index, end - 1, y)
+            per_step = np.float32(1) / np.float32(max(end - 1 - start, 1))
             for corner in range(3):
                 runs[count, corner], mixes[count, corner] = triangles[index, corner], first[corner]
-                steps = np.float32(max(end - 1 - start, 1))
-                mixes[count, 3 + corner] = (last[corner] - first[corner]) / steps
+                mixes[count, 3 + corner] = (last[corner] - first[corner]) * per_step
             runs[count, TRIANGLE], runs[count, START], runs[count, END] = index, start, end
             runs[count, OPEN] = True
             count += 1
@@ -211,69 +247,50 @@ def _lay_coat(
     count: int,
     runs: Indices,
     mixes: Floats,
-    image: Pixels,
+    image: Indices,
     confidence: Floats,
     at: Floats,
     drawn: Indices,
     settings: Floats,
     row: Floats,
+    batch: tuple[Floats, Indices, Indices],
 ) -> None:
-    one, pedestal = np.float32(1), np.float32(PEDESTAL)
-    a, b, c, d, e, f = settings[0], settings[1], settings[2], settings[3], settings[4], settings[5]
-    look = settings[6], settings[7], settings[8]
+    lanes, whole, places = batch
+    filled = 0
     for run in range(count):
-        if not (runs[run, OPEN] and drawn[runs[run, TRIANGLE]]):
-            continue
-        u, u_step = _along(at, 0, runs, mixes, run)
-        v, v_step = _along(at, 1, runs, mixes, run)
-        weight, weight_step = _along(at, 2, runs, mixes, run)
-        per_red, red_step = _along(at, 3, runs, mixes, run)
-        per_green, green_step = _along(at, 4, runs, mixes, run)
-        per_blue, blue_step = _along(at, 5, runs, mixes, run)
-        slope, slope_step = _along(at, 6, runs, mixes, run)
-        thinnest = one
-        for x in range(runs[run, START], runs[run, END]):
-            sure = value_at(confidence, a * u + b * v + c, d * u + e * v + f)
-            share = weight * sure * (one - row[x, 3])
-            if share > 1e-3:
-                red, green, blue = colour_at(image, u, v)
-                red, green, blue = _relit(
-                    (red + pedestal) * per_red,
-                    (green + pedestal) * per_green,
-                    (blue + pedestal) * per_blue,
-                    slope,
-                    look,
-                )
-                row[x, 0] += share * red
-                row[x, 1] += share * green
-                row[x, 2] += share * blue
+        if runs[run, OPEN] and drawn[runs[run, TRIANGLE]]:
+            u, u_step = _along(at, 0, runs, mixes, run)
+            v, v_step = _along(at, 1, runs, mixes, run)
+            weight, weight_step = _along(at, 2, runs, mixes, run)
+            per_red, red_step = _along(at, 3, runs, mixes, run)
+            per_green, green_step = _along(at, 4, runs, mixes, run)
+            per_blue, blue_step = _along(at, 5, runs, mixes, run)
+            slope, slope_step = _along(at, 6, runs, mixes, run)
+            start = np.intp(runs[run, START])
+            length = np.intp(runs[run, END]) - start
+            for first in range(0, length, VECTOR_PX):
+                for step in range(VECTOR_PX):
+                    i, along = filled + first + step, np.float32(first + step)
+                    lanes[np.uintp(U + i)] = u + along * u_step
+                    lanes[np.uintp(V + i)] = v + along * v_step
+                    lanes[np.uintp(WEIGHT + i)] = weight + along * weight_step
+                    lanes[np.uintp(RED + i)] = per_red + along * red_step
+                    lanes[np.uintp(GREEN + i)] = per_green + along * green_step
+                    lanes[np.uintp(BLUE + i)] = per_blue + along * blue_step
+                    lanes[np.uintp(SLOPE + i)] = slope + along * slope_step
+                for step in range(VECTOR_PX):
+                    places[np.uintp(filled + first + step)] = start + first + step
+                    places[np.uintp(LANE + filled + first + step)] = run
+            filled += length
+            runs[run, OPEN] = False
+        if filled > LANE - RUN_PX or (filled and run == count - 1):
+            shade(filled, lanes, whole, image, confidence, settings)
+            for i in range(filled):
+                x = places[i]
+                share = lanes[WEIGHT + i] * (np.float32(1) - row[x, 3])
+                row[x, 0] += share * lanes[RED + i]
+                row[x, 1] += share * lanes[GREEN + i]
+                row[x, 2] += share * lanes[BLUE + i]
                 row[x, 3] += share
-            thinnest = min(thinnest, row[x, 3])
-            u, v, weight, slope = u + u_step, v + v_step, weight + weight_step, slope + slope_step
-            per_red, per_green = per_red + red_step, per_green + green_step
-            per_blue += blue_step
-        runs[run, OPEN] = thinnest < OPAQUE
-
-
-@inlined
-def _relit(
-    red: Scalar, green: Scalar, blue: Scalar, slope: Scalar, look: tuple[Scalar, Scalar, Scalar]
-) -> tuple[Scalar, Scalar, Scalar]:
-    """From shares of the old tone to shares of the new one.
-
-    What is brighter than the tone is mostly a highlight, which a paler skin must not multiply.
-    Below the tone the curve bends, so that more contrast never passes black.
-    """
-    one: Scalar = np.float32(1)
-    chroma, contrast, warmth = look
-    luma = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
-    diffuse = min(luma, one)
-    excess = luma - diffuse
-    shade = one / (contrast - (contrast - one) * diffuse)
-    level = shade * diffuse + min(contrast, one) * slope * excess
-    chroma *= shade * (one + (min(slope, one) - one) * min(np.float32(4) * excess, one))
-    warmth *= (shade * diffuse) ** 2 * (one - shade * diffuse)  # Brows and lashes stay neutral.
-    level -= chroma * luma
-    red = level + chroma * red + np.float32(0.5) * warmth
-    green = level + chroma * green - np.float32(0.17) * warmth
-    return red, green, level + chroma * blue - np.float32(0.45) * warmth
+                runs[places[LANE + i], OPEN] |= row[x, 3] < OPAQUE
+            filled = 0
