@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from facegraft.arrays import Floats, Pixels, Scalar
+from facegraft.arrays import Floats, Pixels
 from facegraft.kernels import kernel
 from facegraft.rendering.membrane import membrane
 
@@ -15,6 +15,9 @@ GRAIN_MM = 0.4
 GRAIN_LIMIT = 2.5
 # A source keeps its own grain between these shares of the target's: some of it is its skin.
 GRAIN_ENOUGH, GRAIN_TOLERANCE = 0.9, 1.4
+# An edge of the picture that is this strong, in log level, hides a seam. Matching colours along it
+# would only copy the old face's outline and shadows.
+HIDING_CONTRAST = 0.25
 
 
 def feather(alpha: Pixels, width_px: float) -> Pixels:
@@ -28,7 +31,7 @@ def seam_field(
     face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int, reach_px: float
 ) -> Floats:
     """What to add to `face`, a cell at a time, so that it equals `under` along its edge."""
-    pulls, weights = _edge_differences(face, under, alpha, visible, cell_px)
+    pulls, weights = _edge_differences(face, under, alpha, visible, cell_px, HIDING_CONTRAST)
     return membrane(pulls, weights, reach_cells=reach_px / cell_px)
 
 
@@ -56,32 +59,41 @@ def finish(
 
 @kernel
 def _edge_differences(
-    face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int
+    face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int, hiding: float
 ) -> tuple[Floats, Floats]:
     height, width = alpha.shape
     rows, columns = -(-height // cell_px), -(-width // cell_px)
     pulls, weights = np.zeros((rows, columns, 3), np.float32), np.zeros((rows, columns), np.float32)
     full = np.zeros((rows, columns), np.float32)
+    # The sums of red in `under`, which tells skin from most things: on the face, and beside it.
+    within, beyond = np.zeros((rows, columns), np.float32), np.zeros((rows, columns), np.float32)
     stride = max(cell_px // 4, 1)
     share = np.float32(1 / 255)
     for y in range(0, height, stride):
         row = y // cell_px
         for x in range(0, width, stride):
             column = x // cell_px
-            cover = np.float32(alpha[y, x]) * np.float32(visible[y, x]) * share * share
-            full[row, column] += 1 - cover
+            bare = 1 - np.float32(alpha[y, x]) * np.float32(visible[y, x]) * share * share
+            full[row, column] += bare
+            beyond[row, column] += bare * under[y, x, 0]
             # Both pictures must show skin here, or the hair's colour would bleed into the face.
             if alpha[y, x] and visible[y, x] > 240:
                 weights[row, column] += 1
+                within[row, column] += under[y, x, 0]
                 for k in range(3):
                     pulls[row, column, k] += np.float32(under[y, x, k]) - np.float32(face[y, x, k])
     samples = np.float32((cell_px / stride) ** 2)
     for row in range(rows):
         for column in range(columns):
-            outside: Scalar = np.float32(0)
+            if not weights[row, column]:
+                continue
+            own = within[row, column] / weights[row, column] + 10
+            outside = 0.0
             for y in range(max(row - 1, 0), min(row + 2, rows)):
                 for x in range(max(column - 1, 0), min(column + 2, columns)):
-                    outside += full[y, x]
+                    if full[y, x] > 0.01:
+                        step = np.log((beyond[y, x] / full[y, x] + 10) / own) / hiding
+                        outside += full[y, x] * max(1 - step * step, 0)
             edge = min(outside / (3 * samples), 1) ** 2 / samples
             weights[row, column] *= edge
             for k in range(3):

@@ -1,9 +1,6 @@
-"""The frames of spectacles, to the pixel: to keep a target's, and to erase a source's.
+"""The frames of spectacles, to the pixel: to keep a target's, and to erase a source's."""
 
-The segmenter marks a band in which a frame lies, several times as wide as a wire one. Taking all of
-that band for frame would keep the old face's brows and lids, and lose the new one's.
-"""
-
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -11,126 +8,111 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.kernels import inlined, kernel
-from facegraft.media.colour import to_uint8
+from facegraft.model.appearance import LUMA
 from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
-from facegraft.model.landmarks import BROWS, LEFT_EYE, RIGHT_EYE, loop
 from facegraft.model.light import Light
-from facegraft.model.mask import Box, Mask, box_around, scale_of, within
-from facegraft.rendering.membrane import membrane
+from facegraft.model.mask import Box, Mask, box_around, ramp, scale_of, within
+from facegraft.model.segmentation import Part, Segmentation
+from facegraft.perception.spectacles import Unveiling, see_through_spectacles
 
-# A frame is what differs, by this range of log level, from the median of five cells across.
-CELL_MM = 3.0
-LINE_CONTRAST = (0.13, 0.3)
-# One too thick for that differs by this range from the skin.
-SOLID_CONTRAST = (0.9, 1.3)
+# Of the segmenter's crop, which a pair fills a twentieth of.
+LEAST_EYEWEAR_SHARE = 0.006
+# A target's pixel stays over this range of the network's probability, if it also differs from the
+# bare face by this range of log level. The second places a wire finer than the network can.
+KEPT_PROBABILITY, KEPT_CONTRAST = (0.1, 0.4), (0.04, 0.16)
+ERASED_PROBABILITY = (0.25, 0.7)
 # A patch that is spectacles over this width is a dark lens, all of it.
-DARK_LENS_MM = 17.0
-FEWEST_CELLS = 12
-IN_BAND = (0.25, 0.6)
-FEATURE_MARGIN_MM = 4.0
-FEATURES = [*BROWS, loop(LEFT_EYE), loop(RIGHT_EYE)]
-# Frames are erased on a grid of this size. What is wider than the second is left to the model.
-ERASING_CELL_MM, WIDEST_ERASED_MM = 1.3, 7.0
+DARK_LENS_MM = 15.0
+_CHEEKS = [234, 454]
 
 
 @dataclass(frozen=True, eq=False)
-class Frames:
-    box: Box
-    alpha: Pixels
-    """uint8 over the box: 255 on frames and dark lenses."""
+class Spectacles:
+    unveiling: Unveiling
+    dark_lenses: Mask
 
 
-def find_frames(
-    pixels: Pixels,
-    box: Box,
-    band: Mask,
-    geometry: Geometry,
-    light: Light,
-) -> Frames | None:
-    """The frames within a box of the picture, whose `pixels` are given. None if there are none.
-
-    `band` is the segmenter's spectacles. On eyes and brows, which stand out as a frame does, it
-    must be nearly certain.
-    """
-    rows, columns = np.nonzero(band.values > 0.3)
-    if len(rows) < FEWEST_CELLS:
+def find_spectacles(
+    pixels: Pixels, geometry: Geometry, segmentation: Segmentation
+) -> Spectacles | None:
+    """None if the face wears none."""
+    eyewear = Mask.of_parts(segmentation, [Part.SPECTACLES, Part.LENS])
+    if np.count_nonzero(eyewear.values > 0.5) < LEAST_EYEWEAR_SHARE * eyewear.values.size:
         return None
     model, px_per_mm = geometry.model, geometry.pose.px_per_mm
-    landmarks = model.at_landmarks(geometry.vertices_px[:, :2])
-    cells = np.rint(cv2.transform(landmarks[None], band.from_picture)[0] * 16).astype(np.int32)
-    outlines, clear = [cells[feature] for feature in FEATURES], band.values.copy()
-    cv2.fillPoly(clear, outlines, 0, shift=4)
-    cv2.polylines(clear, outlines, True, 0, _cells(band, FEATURE_MARGIN_MM * px_per_mm), shift=4)
-
-    clear = np.maximum(clear, 2.5 * band.values - np.float32(1.85))
-    band = band.within(box)
-    to_pixels = cv2.invertAffineTransform(band.from_picture)
-    points_px = np.column_stack([columns, rows]) @ to_pixels[:, :2].T + to_pixels[:, 2]
-    part = box_around(points_px, 2 * CELL_MM * px_per_mm, pixels.shape)
-    near = np.ascontiguousarray(to_uint8(pixels[within(part)]))
-    usual = cv2.resize(cv2.medianBlur(_reduced(near, CELL_MM * px_per_mm), 5), near.shape[1::-1])
-    skin = light.shading[model.region("eyes") > 0].mean(axis=0).astype(np.float32)
-    places = replace(band, values=clear), _dark_lenses(band, px_per_mm)
-    return Frames(part, _stand_out(near, usual, skin, *(each.over(part) for each in places)))
+    width_px = math.dist(*model.at_landmarks(geometry.vertices_mm)[_CHEEKS]) * px_per_mm
+    unveiling = see_through_spectacles(pixels, model.at_landmarks(geometry.vertices_px), width_px)
+    band = Mask(unveiling.frames, unveiling.from_picture)
+    # Either network alone takes some dark lenses for clear ones.
+    marked = Mask.of_parts(segmentation, [Part.SPECTACLES]).on_grid_of(band)
+    band = replace(band, values=np.maximum(band.values, marked))
+    side = round(DARK_LENS_MM * px_per_mm * scale_of(band.from_picture)) | 1
+    core = ramp(cv2.erode(band.values, np.ones((side, side), np.uint8)), 0.25, 0.5)
+    whole = cv2.dilate(core, np.ones((2 * side + 1,) * 2, np.uint8))
+    dark_lenses = replace(band, values=whole * ramp(band.values, 0.15, 0.45))
+    return Spectacles(replace(unveiling, frames=band.values), dark_lenses)
 
 
-def without_frames(texture: Texture, frames: Frames) -> Texture:
-    """The texture with skin drawn across its frames, and unsure where they are too wide."""
-    pixels, cell_px = texture.pixels.copy(), max(ERASING_CELL_MM * texture.px_per_mm, 1)
-    near = pixels[within(frames.box)]
-    alpha = _reduced(frames.alpha, cell_px)
-    gone = np.minimum(alpha * np.float32(3 / 255), 1)
-    # A frame's soft edge goes with it.
-    gone = np.minimum(2.5 * cv2.GaussianBlur(gone, (3, 3), 0), 1)
-    known = (1 - gone) ** 2
-    skin = membrane(_reduced(near, cell_px) * known[..., None], known)
-    size = near.shape[1::-1]
-    share = cv2.resize(gone, size)
-    near[:] = cv2.blendLinear(cv2.resize(skin, size).astype(np.uint8), near, share, 1 - share)
+def frames_over(spectacles: Spectacles, pixels: Pixels, box: Box) -> Pixels:
+    """uint8 over a box of the picture: 255 on frames and dark lenses."""
+    shown, unveiling = pixels[within(box)], spectacles.unveiling
+    alpha = np.zeros(shown.shape[:2], np.uint8)
+    part, (bare, frames) = _spread(unveiling, box, unveiling.bare, unveiling.frames)
+    dark = spectacles.dark_lenses.within(box).over(part)
+    unit = np.float32(255 / np.iinfo(pixels.dtype).max)
+    _stand_out(shown[within(part)], unit, bare, frames, dark, alpha[within(part)])
+    return alpha
 
-    side = round(WIDEST_ERASED_MM / ERASING_CELL_MM) | 1
-    wide: Floats = cv2.blur(alpha, (side, side)) / np.float32(255)
-    wide = cv2.dilate(np.clip((wide - 0.7) * 5, 0, 1), np.ones((side, side), np.uint8))
-    x, y = wide.shape[1] / size[0], wide.shape[0] / size[1]
-    lost = Mask(wide, np.array([[x, 0, -x * frames.box[0]], [0, y, -y * frames.box[1]]]))
+
+def without_spectacles(texture: Texture, box: Box, spectacles: Spectacles) -> Texture:
+    """The texture, which is that box of the picture, made bare. Dark lenses leave it unsure."""
+    pixels, unveiling = texture.pixels.copy(), _in_skin_hue(spectacles.unveiling, texture.light)
+    maps = unveiling.bare, unveiling.frames, unveiling.change
+    part, (bare, frames, change) = _spread(unveiling, box, *maps)
+    # Tint and shadow are smooth, so taking them out leaves the photo's own fine detail.
+    cleared = cv2.add(pixels[within(part)], change, dtype=cv2.CV_32F)
+    gone = ramp(frames, *ERASED_PROBABILITY)
+    pixels[within(part)] = cv2.blendLinear(bare, cleared, gone, 1 - gone).clip(0, 255)
     sure = texture.confidence
-    kept = 1 - lost.on_grid_of(sure)
-    return replace(texture, pixels=pixels, confidence=replace(sure, values=sure.values * kept))
+    lost = cv2.dilate(spectacles.dark_lenses.within(box).on_grid_of(sure), np.ones((5, 5)))
+    return replace(
+        texture, pixels=pixels, confidence=replace(sure, values=sure.values * (1 - lost))
+    )
 
 
-def _reduced(image: Pixels, cell_px: float) -> Pixels:
-    size = [max(round(side / cell_px), 1) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+def _in_skin_hue(unveiling: Unveiling, light: Light) -> Unveiling:
+    """The network leaves a ghost of a brightly coloured frame."""
+    skin, bare = light.shading[::16].mean(axis=0) + 1, unveiling.bare
+    near = ramp(cv2.blur(unveiling.frames, (3, 3)), 0.1, 0.35)[..., None]
+    shift = near * ((bare @ LUMA)[..., None] * (skin / (skin @ LUMA)) - bare).astype(np.float32)
+    return replace(unveiling, bare=bare + shift, change=unveiling.change + shift)
 
 
-def _dark_lenses(band: Mask, px_per_mm: float) -> Mask:
-    side = _cells(band, DARK_LENS_MM * px_per_mm) | 1
-    core = cv2.erode(band.values, np.ones((side, side), np.uint8))
-    whole = cv2.dilate(np.clip(3 * core - 1.2, 0, 1), np.ones((2 * side + 1,) * 2, np.uint8))
-    return replace(band, values=whole * band.values)
-
-
-def _cells(mask: Mask, length_px: float) -> int:
-    return max(round(length_px * scale_of(mask.from_picture)), 1)
+def _spread(unveiling: Unveiling, box: Box, *maps: Floats) -> tuple[Box, list[Floats]]:
+    """The part of the box that the band covers, and its maps over it."""
+    to_band = Mask(unveiling.frames, unveiling.from_picture).within(box).from_picture
+    height, width = unveiling.frames.shape
+    corners = np.array([[[0, 0], [width, 0], [0, height], [width, height]]], np.float32)
+    corners_px = cv2.transform(corners, cv2.invertAffineTransform(to_band))[0]
+    part = box_around(corners_px, 0, (box[3] - box[1], box[2] - box[0]))
+    return part, [Mask(each, to_band).over(part) for each in maps]
 
 
 @kernel
-def _stand_out(pixels: Pixels, usual: Pixels, skin: Floats, band: Floats, dark: Floats) -> Pixels:
-    frames = np.zeros(band.shape, np.uint8)
-    for y in range(band.shape[0]):
-        for x in range(band.shape[1]):
-            inside, lens = _ramp(band[y, x], IN_BAND), _ramp(dark[y, x], IN_BAND)
-            if not inside + lens:
-                continue
-            line = solid = 1.0
-            for k in range(3):
-                level, around, plain = pixels[y, x, k] + 12.0, usual[y, x, k] + 12.0, skin[k] + 12.0
-                line = max(line, level / around, around / level)
-                solid = max(solid, level / plain, plain / level)
-            frame = max(_ramp(np.log(line), LINE_CONTRAST), _ramp(np.log(solid), SOLID_CONTRAST))
-            frames[y, x] = 255 * max(inside * frame, lens)
-    return frames
+def _stand_out(
+    pixels: Pixels, unit: float, bare: Floats, frames: Floats, dark: Floats, alpha: Pixels
+) -> None:
+    for y in range(alpha.shape[0]):
+        for x in range(alpha.shape[1]):
+            frame = _ramp(frames[y, x], KEPT_PROBABILITY)
+            if frame:
+                ratio = 1.0
+                for k in range(3):
+                    level, plain = pixels[y, x, k] * unit + 12.0, max(bare[y, x, k], 0) + 12.0
+                    ratio = max(ratio, level / plain, plain / level)
+                frame *= _ramp(np.log(ratio), KEPT_CONTRAST)
+            alpha[y, x] = 255 * max(frame, dark[y, x])
 
 
 @inlined

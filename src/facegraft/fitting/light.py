@@ -14,7 +14,7 @@ from facegraft.fitting.view import facing, in_frame, view_cosines
 from facegraft.model.appearance import LUMA, PEDESTAL, default_appearance
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
-from facegraft.model.mask import Mask, sample
+from facegraft.model.mask import Mask, ramp, sample
 from facegraft.model.morphable import MorphableModel
 from facegraft.perception.crops import Square, crop
 
@@ -22,9 +22,9 @@ PROBE_CROP_PX = 64
 PROBE_CROP_MM = 270.0
 # Ridge penalties, in log level. Light takes the broad part of the fit: a smaller LUMA_RIDGE follows
 # the target's light more closely, and carries more of its features along. Pigment takes the rest.
-LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 2.2, 0.5, 0.15
+LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 2.6, 0.5, 0.3
 # Coarse pigment stays within this, in log level, unless it is a beard. More is a shadow or a sheen.
-PIGMENT_REACH, BEARD_REACH, BEARD_FROM_MM = 0.26, 0.8, (25, 50)
+PIGMENT_REACH, BEARD_REACH, BEARD_FROM_MM = 0.32, 0.8, (25, 50)
 # Light tends to come from near the camera, so skin darkens as it turns away: by this much in log
 # level at the rim, give or take this much.
 RIM_DARKENING, RIM_SPREAD = 0.3, 0.25
@@ -110,15 +110,17 @@ def _probe_basis() -> Floats:
 
 
 def _believable(log_pigment: Floats, model: MorphableModel) -> Floats:
-    """The part that can be the person's own. The upper forehead has no features, and so none."""
-    reach = np.where(log_pigment < 0, _darkening_reach(model), np.float32(PIGMENT_REACH))
-    return np.asarray(reach * np.tanh(log_pigment / reach) * (1 - model.region("upper forehead")))
+    """The part that can be the person's own."""
+    darkest, palest = _pigment_reach(model)
+    return np.asarray(np.minimum(np.maximum(log_pigment, darkest), palest))
 
 
 @lru_cache(maxsize=4)
-def _darkening_reach(model: MorphableModel) -> Floats:
-    reach = np.interp(model.mean_mm[:, 1], BEARD_FROM_MM, (PIGMENT_REACH, BEARD_REACH))
-    return np.asarray(reach, np.float32)
+def _pigment_reach(model: MorphableModel) -> tuple[Floats, Floats]:
+    """The upper forehead has no features, and so none."""
+    palest = PIGMENT_REACH * (1 - model.region("upper forehead"))
+    beard = ramp(model.mean_mm[:, 1], *BEARD_FROM_MM)
+    return -palest - (BEARD_REACH - PIGMENT_REACH) * beard, palest
 
 
 def _hues(logs: Floats, weights: Floats) -> tuple[float, float]:

@@ -23,9 +23,9 @@ MAP_SIDE_MM = 200.0
 # An occluder's rim and contact shadow reach this far past its mask.
 CLEARANCE_MM = 2.0
 # A fringe or a brim shades this much of the forehead below it.
-SHADOW_MM = 7.0
+SHADOW_MM = 5.0
 # Skin with this share of the face's mean light is only noise; at twice as much it is sound.
-DEEP_SHADOW = 0.22
+DEEP_SHADOW = 0.18
 
 
 def extract_texture(

@@ -45,6 +45,8 @@ class Identity:
     """Sampled from the model, and so nobody's."""
     residual_mm: Floats | None = None
     """(468, 3): what the landmarks have at rest that the model's shapes cannot give."""
+    seen_residual_mm: Floats | None = None
+    """The same in the photo, and so with its expression."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,8 +38,9 @@ def see_through_spectacles(pixels: Pixels, points_px: Floats, face_width_px: flo
     """`points_px` are the landmarks."""
     stacked, from_picture = band_input(pixels, points_px, eye_square(points_px, face_width_px))
     answer = _network().run(None, {_network().get_inputs()[0].name: stacked[None]})[0][0]
-    change = answer[..., :3] * np.float32(LEVEL_UNIT)
-    frames = 1 / (1 + np.exp(-answer[..., 3].clip(-30, 30)))
+    fade = _edge_fade()
+    change = answer[..., :3] * (fade * LEVEL_UNIT)[..., None]
+    frames = fade / (1 + np.exp(-answer[..., 3].clip(-30, 30)))
     return Unveiling(stacked[..., :3] + change, change, frames, from_picture)
 
 
@@ -59,6 +60,13 @@ def band_input(pixels: Pixels, points_px: Floats, square: Square) -> tuple[Pixel
     from_picture = square.to_crop(width) - [[0, 0, 0], [0, 0, top]]
     band = crop(pixels, square, width)[top : top + height]
     return network_input(band, move_points(points_px, from_picture)), from_picture
+
+
+@cache
+def _edge_fade() -> Floats:
+    """0 at the band's edge, so that what is taken from it leaves no line."""
+    across, down = (np.minimum(np.arange(side), np.arange(side)[::-1]) for side in BAND_SIZE)
+    return np.asarray(np.minimum(np.minimum.outer(down, across) / 3, 1), np.float32)
 
 
 @cache

@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from facegraft.errors import ModelError, OutputError
-from facegraft.media.files import atomic_write
+from facegraft.media.files import write_whole
 
 logger = logging.getLogger(__name__)
 
@@ -84,6 +84,16 @@ SEGMENTER = Model(
     "Apache-2.0; docs/models.md gives the terms of its training data",
     "perception/data/segmenter.onnx",
 )
+SPECTACLES = Model(
+    "Network that sees through spectacles",
+    "Apache-2.0; docs/models.md gives the terms of its training data",
+    "perception/data/spectacles.onnx",
+)
+SCOUT = Model(
+    "Scout for small faces",
+    "Apache-2.0; docs/models.md gives the terms of its training data",
+    "perception/data/scout.onnx",
+)
 RECOGNISER = Model(
     "Recogniser (OpenCV SFace)",
     "Apache-2.0",
@@ -91,7 +101,16 @@ RECOGNISER = Model(
     "opencv/face_recognition_sface",
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
 )
-MODELS = (NEAR_DETECTOR, FAR_DETECTOR, LANDMARKER, MORPHABLE_MODEL, SEGMENTER, RECOGNISER)
+MODELS = (
+    NEAR_DETECTOR,
+    FAR_DETECTOR,
+    LANDMARKER,
+    MORPHABLE_MODEL,
+    SEGMENTER,
+    SPECTACLES,
+    SCOUT,
+    RECOGNISER,
+)
 
 
 def models_folder() -> Path:
@@ -152,8 +171,7 @@ def _fetch(model: Model) -> Path:
                 for each, content in _download(model, Path(scratch)).items():
                     if not _is_sound(each, content):
                         raise _unavailable(model, "the download is damaged")
-                    with atomic_write(folder / each.file_name) as partial:
-                        partial.write_bytes(content)
+                    write_whole(folder / each.file_name, content)
     except (OSError, OutputError) as error:
         raise ModelError(
             f"{folder}: cannot keep models there ({error.__cause__ or error}); "

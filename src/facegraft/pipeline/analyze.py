@@ -9,7 +9,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import NoFaceError, naming
-from facegraft.fitting.frames import find_frames, without_frames
+from facegraft.fitting.frames import find_spectacles, without_spectacles
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.fitting.light import even_light, fit_light
 from facegraft.fitting.texture import extract_texture, head_box, measure_gaze, sure_part
@@ -75,7 +75,8 @@ class Analysis:
 
     @cached_property
     def identity(self) -> Identity:
-        return Identity(self.geometry.shape, self._without_spectacles(self._texture))
+        texture = self._without_spectacles(self._texture)
+        return Identity(self.geometry.shape, texture, seen_residual_mm=self.geometry.residual_mm)
 
     @cached_property
     def expression(self) -> Expression:
@@ -114,14 +115,13 @@ class Analysis:
     def _without_spectacles(self, texture: Texture) -> Texture:
         if self.own_mask or not self.segmentation or not self.method.complete:
             return texture
-        box = head_box(self.picture, self.geometry)
-        band = Mask.of_parts(self.segmentation, [Part.SPECTACLES])
-        frames = find_frames(texture.pixels, box, band, self.geometry, self.light)
-        if frames is None:
+        spectacles = find_spectacles(self.picture.pixels, self.geometry, self.segmentation)
+        if spectacles is None:
             return texture
+        band = Mask.of_parts(self.segmentation, [Part.SPECTACLES])
+        box = head_box(self.picture, self.geometry)
         sure = self._sure_of(replace(band, values=band.values + self.mask.values))
-        texture = extract_texture(self.picture, self.geometry, self.light, sure, self._gaze)
-        return without_frames(texture, frames)
+        return without_spectacles(replace(texture, confidence=sure.within(box)), box, spectacles)
 
     @cached_property
     def _gaze(self) -> Floats:

@@ -17,7 +17,7 @@ from facegraft.model.appearance import LUMA
 from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
-from facegraft.model.mask import Mask
+from facegraft.model.mask import Mask, ramp
 from facegraft.model.morphable import MorphableModel
 from facegraft.pipeline.eyes import aimed_coords, eye_tones, usable_eyes
 from facegraft.pipeline.resampling import prepared_for
@@ -29,6 +29,10 @@ STRETCH_FADE = (2.5, 6.0)
 # whole: mixing the two point by point shows both.
 MIRROR_TURN_DEG = (14.0, 30.0)
 MIDLINE_MM = 6.0
+# A nose seen from its other side looks broken. It is mirrored whole over this range of the turn
+# that mirroring saves.
+NOSE_TURN_DEG = (8.0, 20.0)
+NOSE_CENTRE_MM, NOSE_REACH_MM = (0, 25), (27, 37)
 CONTRAST_RANGE = (1.0, 1.45)
 # A source may vary this much more in hue than the scene does.
 HUE_TOLERANCE = 1.05
@@ -68,7 +72,7 @@ def choose_coats(
     )
     own = _aimed(plain, model, texture.gaze, expression, shown)
     twin = _aimed(_mirrored(plain, model), model, 1 - texture.gaze[::-1], expression, shown)
-    preferred = own.weight * _near_half(model, texture.yaw_deg, new.pose.yaw_deg)
+    preferred = own.weight * _unmirrored(model, texture.yaw_deg, new.pose.yaw_deg)
     mean = _mean_face(model)
     mean_tone = mean.light.tone / texture.light.pigment[:, None]
     mean_coords = aimed_coords(model, mean.coords_px, mean.gaze, expression.gaze)
@@ -112,14 +116,20 @@ def _dimness(was: Light, now: Light) -> float:
     return min(before / after, 1)
 
 
-def _near_half(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float) -> Floats | float:
+def _unmirrored(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float) -> Floats:
     """0 on the half that the source turned away, if the new face shows much more of it."""
-    side = np.sign(seen_yaw_deg)
+    side = float(np.sign(seen_yaw_deg))
     turn_deg = min(abs(seen_yaw_deg), side * (seen_yaw_deg - shown_yaw_deg))
-    share = float(np.interp(turn_deg, MIRROR_TURN_DEG, (0, 1)))
-    if not share:
-        return 1.0
-    return np.asarray(1 - share * np.clip(model.mean_mm[:, 0] * float(side / MIDLINE_MM), 0, 1))
+    saved_deg = abs(seen_yaw_deg - shown_yaw_deg) - abs(seen_yaw_deg + shown_yaw_deg)
+    far_half, nose = _far_half_and_nose(model, side)
+    mirrored = far_half * float(np.interp(turn_deg, MIRROR_TURN_DEG, (0, 1)))
+    return 1 - np.maximum(mirrored, nose * float(np.interp(saved_deg, NOSE_TURN_DEG, (0, 1))))
+
+
+@lru_cache(maxsize=12)
+def _far_half_and_nose(model: MorphableModel, side: float) -> tuple[Floats, Floats]:
+    from_nose = np.hypot(*((model.mean_mm[:, :2] - NOSE_CENTRE_MM) / NOSE_REACH_MM).T)
+    return ramp(side * model.mean_mm[:, 0], 0, MIDLINE_MM), ramp(from_nose, 1.05, 0.75)
 
 
 def _chroma(was: Light, now: Light) -> float:

@@ -28,7 +28,7 @@ FEATHER_MM = 1.7
 CONTACT_MM = 1.5
 SEAM_CELL_MM = 5.0
 # A relit face is nearly right already, so the correction from its edge need not reach far.
-SEAM_REACH_MM = 4.5
+SEAM_REACH_MM = 3.5
 
 
 def compose(

@@ -8,16 +8,16 @@ import numpy as np
 from facegraft.arrays import Pixels
 from facegraft.compositing.matte import soft_matte
 from facegraft.compositing.warp import covered_anchors
-from facegraft.fitting.frames import find_frames
+from facegraft.fitting.frames import find_spectacles, frames_over
 from facegraft.method import Method
 from facegraft.model.face import Scene
-from facegraft.model.mask import Box, Mask, within
+from facegraft.model.mask import Box, Mask
 from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import FACE_PARTS
 
 # How sure the segmenter must be of a pixel: on a bare face, and once an object covers this many
 # landmarks. Painting over that is a worse fault than leaving a little of the old face beside it.
-SURE_FACE, COVERED_LANDMARKS = (0.42, 0.62), 3
+SURE_FACE, COVERED_LANDMARKS = (0.36, 0.62), 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,8 @@ def visibility(scene: Scene, box: Box, method: Method) -> Visibility:
     elif not method.complete:
         matte = soft_matte(pixels, segmentation, FACE_PARTS, box)
     else:
-        frames = _frames(scene, Mask.of_parts(segmentation, [Part.SPECTACLES]), box)
+        if spectacles := find_spectacles(pixels, scene.geometry, segmentation):
+            frames = frames_over(spectacles, pixels, box)
         parts = FACE_PARTS if frames is None else (*FACE_PARTS, Part.SPECTACLES)
         covered = covered_anchors(scene.geometry, Mask.of_parts(segmentation, [Part.OTHER]))
         level = float(np.interp(covered.sum(), (0, COVERED_LANDMARKS), SURE_FACE))
@@ -44,13 +45,3 @@ def visibility(scene: Scene, box: Box, method: Method) -> Visibility:
     if scene.hair:
         matte = np.minimum(matte, 1 - scene.hair.over(box))
     return Visibility(cv2.convertScaleAbs(matte, alpha=255), frames)
-
-
-def _frames(scene: Scene, band: Mask, box: Box) -> Pixels | None:
-    pixels = scene.picture.pixels[within(box)]
-    frames = find_frames(pixels, box, band, scene.geometry, scene.light)
-    if frames is None:
-        return None
-    alpha = np.zeros(pixels.shape[:2], np.uint8)
-    alpha[within(frames.box)] = frames.alpha
-    return alpha

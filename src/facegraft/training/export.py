@@ -42,7 +42,10 @@ class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
 def export_network(
     network: nn.Module, lesson: Lesson, path: PathLike, *, softmax: bool = False
 ) -> None:
-    """The file takes any sides that are multiples of 32. A `UNet` is stored in 8-bit integers."""
+    """The file takes any sides that are multiples of 32.
+
+    A `UNet` is stored in 8-bit integers, but for its last layer unless that feeds a `softmax`.
+    """
     inputs, _ = lesson.start(0)(CALIBRATION_COUNT, 0)
     deployed = _Deployed(network, nn.Softmax(dim=-1) if softmax else nn.Identity())
     if not isinstance(network, UNet):
@@ -57,6 +60,7 @@ def export_network(
             _Samples(inputs),
             quant_format=quantization.QuantFormat.QOperator,
             op_types_to_quantize=["Conv", "Add", "Resize", "Relu"],
+            nodes_to_exclude=[] if softmax else ["/network/head/Conv"],
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             # With all 8 bits, sums overflow on x86 processors that lack VNNI.

@@ -25,7 +25,7 @@ from facegraft.training.vgg import HUB_MODEL, pretrained_fcn8s
 from facegraft.training.wardrobe import Occluders
 
 STEPS_PER_EXAMPLE, FEWEST_STEPS = 10, 600
-TEACHER_SHARE = 0.15
+TEACHER_SHARE = 0.18
 """The first network's steps, as a share of the second's."""
 
 _log = logging.getLogger(__name__)
