@@ -24,7 +24,9 @@ PROBE_CROP_MM = 270.0
 # the target's light more closely, and carries more of its features along. Pigment takes the rest.
 LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 2.6, 0.5, 0.3
 # Coarse pigment stays within this, in log level, unless it is a beard. More is a shadow or a sheen.
-PIGMENT_REACH, BEARD_REACH, BEARD_FROM_MM = 0.32, 0.8, (25, 50)
+PIGMENT_REACH, STUBBLE_REACH, BEARD_REACH, BEARD_FROM_MM = 0.32, 0.45, 1.0, (25, 50)
+# A jaw that is this much darker than usual has a beard, which says nothing of the light.
+BEARD_DARKNESS = (0.05, 0.3)
 # Light tends to come from near the camera, so skin darkens as it turns away: by this much in log
 # level at the rim, give or take this much.
 RIM_DARKENING, RIM_SPREAD = 0.3, 0.25
@@ -43,21 +45,21 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     offsets = logs - appearance.probe_log
     turned = view_cosines(geometry) - 1
     basis = np.concatenate([_probe_basis(), RIM_SPREAD * turned[None, appearance.probes]])
-    weighed = basis * weights
-    gram, pull = weighed @ basis.T, weighed @ offsets
-    penalty = np.eye(len(gram), dtype=np.float32)
+    penalty = np.eye(len(basis), dtype=np.float32)
     # The level, and light from one side, hold nothing of the person and are followed closely.
     penalty[0, 0] = penalty[1, 1] = 0.05
-    luma, close = (
-        np.linalg.solve(gram + ridge**2 * penalty, pull @ LUMA)
-        for ridge in (LUMA_RIDGE, CLOSE_RIDGE)
-    )
+    gram, pull = _normal_equations(basis, weights, offsets)
+    close = np.linalg.solve(gram + CLOSE_RIDGE**2 * penalty, pull @ LUMA)
+    if beard := _beard(offsets @ LUMA, weights, geometry.model):
+        weights = weights * (1 - beard * _beard_zone(geometry.model)[appearance.probes])
+        gram, pull = _normal_equations(basis, weights, offsets)
+    luma = np.linalg.solve(gram + LUMA_RIDGE**2 * penalty, pull @ LUMA)
     hue = np.linalg.solve(gram + HUE_RIDGE**2 * penalty, pull - (pull @ LUMA)[:, None])
 
     count = len(appearance.light_basis)
     log_pigment = close[count:-1] @ appearance.pigment_basis
     log_pigment += (close - luma)[:count] @ appearance.light_basis
-    shadows = log_pigment - _believable(log_pigment, geometry.model)
+    shadows = log_pigment - _believable(log_pigment, geometry.model, beard)
     broad = luma[:, None] + hue
     log_shading = appearance.light_basis.T @ broad[:count] + shadows[:, None]
     log_shading += np.outer(turned, RIM_DARKENING + RIM_SPREAD * broad[-1])
@@ -84,14 +86,18 @@ def read_probes(
 ) -> tuple[Floats, Floats]:
     """The log of the colour about each probe, (probes, 3), and how far it can be trusted."""
     points_px = geometry.vertices_px.take(probes, axis=0)
-    x, y, _ = points_px.mean(axis=0).tolist()
-    square = Square((x, y), PROBE_CROP_MM * geometry.pose.px_per_mm)
-    small = crop(pixels, square, PROBE_CROP_PX, samples=4)
-    colours = sample(small, square.to_crop(PROBE_CROP_PX), points_px)
+    colours = blurred_colours(pixels, points_px, geometry.pose.px_per_mm)
     weights = np.minimum(facing(geometry)[probes] * 2, 1) * mask.at(points_px)
     weights *= in_frame(pixels, points_px)
     rim = RIM_DARKENING * (view_cosines(geometry)[probes, None] - 1)
     return np.log(colours + np.float32(PEDESTAL)) - rim, weights * weights
+
+
+def blurred_colours(pixels: Pixels, points_px: Floats, px_per_mm: float) -> Floats:
+    """(n, 3) from 0 to 255: the colour of the few millimetres about each point of a face."""
+    x, y, _ = points_px.mean(axis=0).tolist()
+    square = Square((x, y), PROBE_CROP_MM * px_per_mm)
+    return sample(crop(pixels, square, PROBE_CROP_PX), square.to_crop(PROBE_CROP_PX), points_px)
 
 
 def even_light() -> Light:
@@ -109,18 +115,39 @@ def _probe_basis() -> Floats:
     return np.ascontiguousarray(basis[:, appearance.probes])
 
 
-def _believable(log_pigment: Floats, model: MorphableModel) -> Floats:
-    """The part that can be the person's own."""
-    darkest, palest = _pigment_reach(model)
+def _normal_equations(basis: Floats, weights: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+    weighed = basis * weights
+    return weighed @ basis.T, weighed @ offsets
+
+
+def _believable(log_pigment: Floats, model: MorphableModel, beard: float) -> Floats:
+    """The part that can be the person's own. The upper forehead has no features, and so none."""
+    palest = PIGMENT_REACH * (1 - model.region("upper forehead"))
+    darkest = -palest - (STUBBLE_REACH + beard * BEARD_REACH) * _beard_zone(model)
     return np.asarray(np.minimum(np.maximum(log_pigment, darkest), palest))
 
 
+def _beard(offsets: Floats, weights: Floats, model: MorphableModel) -> float:
+    """From 0 to 1, whether both the upper lip and the chin are much darker than the cheeks."""
+    zones = _beard_probes(model) * weights
+    totals = zones.sum(axis=1)
+    cheeks, lip, chin = (zones @ offsets / (totals + 1e-3)).tolist()
+    darkness = cheeks - max(lip, chin) if totals.min() > 2 else 0
+    return float(np.interp(darkness, BEARD_DARKNESS, (0, 1)))
+
+
 @lru_cache(maxsize=4)
-def _pigment_reach(model: MorphableModel) -> tuple[Floats, Floats]:
-    """The upper forehead has no features, and so none."""
-    palest = PIGMENT_REACH * (1 - model.region("upper forehead"))
-    beard = ramp(model.mean_mm[:, 1], *BEARD_FROM_MM)
-    return -palest - (BEARD_REACH - PIGMENT_REACH) * beard, palest
+def _beard_probes(model: MorphableModel) -> Floats:
+    """(3, probes): those on the cheeks, the upper lip and the chin."""
+    x, y, z = model.mean_mm[default_appearance().probes].T
+    middle = (np.abs(x) < 28) & (z < 20)
+    cheeks = (np.abs(y - 22) < 14) & (np.abs(x) < 55)
+    return np.array([cheeks, middle & (np.abs(y - 56) < 6), middle & (y > 86)], np.float32)
+
+
+@lru_cache(maxsize=4)
+def _beard_zone(model: MorphableModel) -> Floats:
+    return ramp(model.mean_mm[:, 1], *BEARD_FROM_MM)
 
 
 def _hues(logs: Floats, weights: Floats) -> tuple[float, float]:

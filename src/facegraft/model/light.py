@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from facegraft.arrays import Floats
-from facegraft.model.appearance import PEDESTAL, default_appearance
+from facegraft.model.appearance import LUMA, PEDESTAL, default_appearance
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,11 @@ class Light:
     """How far the features stand out from the shading, in log level."""
     blur_mm: float = 0.0
     """The standard deviation of the photo's blur, on the face."""
+
+    @cached_property
+    def level(self) -> float:
+        """The mean luma of plain skin, with room for noise near black."""
+        return float(self.shading[::16].mean(axis=0) @ LUMA) + 20
 
     @cached_property
     def tone(self) -> Floats:

@@ -13,13 +13,13 @@ from facegraft.arrays import Floats
 from facegraft.fitting.texture import flat_texture
 from facegraft.fitting.view import facing
 from facegraft.method import Method
-from facegraft.model.appearance import LUMA
 from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask, ramp
 from facegraft.model.morphable import MorphableModel
 from facegraft.pipeline.eyes import aimed_coords, eye_tones, usable_eyes
+from facegraft.pipeline.paling import paled_tone
 from facegraft.pipeline.resampling import prepared_for
 from facegraft.rendering.painting import Coat
 
@@ -59,6 +59,8 @@ def choose_coats(
     shown = np.maximum(facing(new), 0.15)
     chroma = _chroma(texture.light, scene.light)
     old_tone = eye_tones(model, texture.light.tone, tone)
+    if method.skin == "target":
+        old_tone = paled_tone(model, texture, old_tone, scene.light)
     contrast = _contrast(texture.light, scene.light) if method.match_detail else 1.0
     plain = Coat(
         texture.pixels,
@@ -112,8 +114,7 @@ def _contrast(was: Light, now: Light) -> float:
 
 def _dimness(was: Light, now: Light) -> float:
     """The source's level over the scene's, up to 1."""
-    before, after = (float(light.shading[::16].mean(axis=0) @ LUMA) + 20 for light in (was, now))
-    return min(before / after, 1)
+    return min(was.level / now.level, 1)
 
 
 def _unmirrored(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float) -> Floats:

@@ -50,18 +50,18 @@ def compose(
     face = _render(identity, expression, scene, new, method)
     under, background = pixels[within(face.box)], None
     seen = visibility(scene, face.box, method)
-    visible, frames = seen.face, seen.frames
+    visible, kept = seen.face, seen.kept
     if method.background == "warp" and new is not scene.geometry:
         warp = outline_warp(scene, new, face.box)
         warped = warp.apply(pixels[within(warp.box)], warp.box)
         background = Layer(warp.box, warped, warp.moved())
         under, visible = warped[within(face.box, warp.box)], warp.apply(visible, face.box)
-        frames = None if frames is None else warp.apply(frames, face.box)
+        kept = None if kept is None else warp.apply(kept, face.box)
     face = _blend(face, np.ascontiguousarray(under), visible, px_per_mm, method)
     if method.match_detail:
         visible = feather(visible, CONTACT_MM * px_per_mm)
-    if frames is not None:
-        visible = cv2.min(visible, ~frames)
+    if kept is not None:
+        visible = cv2.min(visible, ~kept)
     return Layers(background, face, ~visible, px_per_mm, identity.synthetic)
 
 

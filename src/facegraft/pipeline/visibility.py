@@ -11,13 +11,19 @@ from facegraft.compositing.warp import covered_anchors
 from facegraft.fitting.frames import find_spectacles, frames_over
 from facegraft.method import Method
 from facegraft.model.face import Scene
-from facegraft.model.mask import Box, Mask
-from facegraft.model.segmentation import Part
+from facegraft.model.geometry import Geometry
+from facegraft.model.landmarks import BROWS, CHIN
+from facegraft.model.mask import Box, Mask, hull, ramp, scale_of
+from facegraft.model.segmentation import Part, Segmentation
+from facegraft.perception.segmenter import move_points
 from facegraft.pipeline.analyze import FACE_PARTS
 
 # How sure the segmenter must be of a pixel: on a bare face, and once an object covers this many
 # landmarks. Painting over that is a worse fault than leaving a little of the old face beside it.
-SURE_FACE, COVERED_LANDMARKS = (0.36, 0.62), 3
+SURE_FACE, COVERED_LANDMARKS = (0.4, 0.62), 3
+# Hair thins out and shades the skin over this width, which a new face must not cut off.
+HAIRLINE_MM = 14.0
+_ABOUT_FEATURES = [*BROWS.ravel(), 123, 352, 135, 364, CHIN]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,23 +31,35 @@ class Visibility:
     """Both are uint8 over a box."""
 
     face: Pixels
-    frames: Pixels | None
-    """Of spectacles. `face` goes on behind them."""
+    kept: Pixels | None
+    """The frames of spectacles and the soft hairline. `face` goes on behind them."""
 
 
 def visibility(scene: Scene, box: Box, method: Method) -> Visibility:
-    pixels, segmentation, frames = scene.picture.pixels, scene.segmentation, None
+    pixels, segmentation, kept = scene.picture.pixels, scene.segmentation, None
     if segmentation is None:
         matte = scene.mask.over(box)
     elif not method.complete:
         matte = soft_matte(pixels, segmentation, FACE_PARTS, box)
     else:
+        kept, parts = _hairline(scene.geometry, segmentation, box), [*FACE_PARTS]
         if spectacles := find_spectacles(pixels, scene.geometry, segmentation):
-            frames = frames_over(spectacles, pixels, box)
-        parts = FACE_PARTS if frames is None else (*FACE_PARTS, Part.SPECTACLES)
+            kept = cv2.max(kept, frames_over(spectacles, pixels, box))
+            parts.append(Part.SPECTACLES)
         covered = covered_anchors(scene.geometry, Mask.of_parts(segmentation, [Part.OTHER]))
         level = float(np.interp(covered.sum(), (0, COVERED_LANDMARKS), SURE_FACE))
         matte = soft_matte(pixels, segmentation, parts, box, level=level)
     if scene.hair:
         matte = np.minimum(matte, 1 - scene.hair.over(box))
-    return Visibility(cv2.convertScaleAbs(matte, alpha=255), frames)
+    return Visibility(cv2.convertScaleAbs(matte, alpha=255), kept)
+
+
+def _hairline(geometry: Geometry, segmentation: Segmentation, box: Box) -> Pixels:
+    """Rises to 255 toward the hair, except where that lies over the features."""
+    hair = Mask.of_parts(segmentation, [Part.HAIR])
+    side = round(HAIRLINE_MM * geometry.pose.px_per_mm * scale_of(hair.from_picture)) | 1
+    points_px = geometry.model.at_landmarks(geometry.vertices_px)[_ABOUT_FEATURES]
+    features = hull(move_points(points_px, hair.from_picture), hair.values.shape)
+    near, inner = (cv2.blur(each, (side, side)) for each in (hair.values, features))
+    values = cv2.convertScaleAbs(ramp(near, 0.08, 0.5) * ramp(inner, 0.4, 0), alpha=255)
+    return Mask(values, hair.from_picture).over(box)
