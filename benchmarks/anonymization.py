@@ -13,9 +13,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from measuring import SHARED, photos_in
 from PIL import Image
 
+from benchmarks.measuring import SHARED, photos_in
 from facegraft import anonymize, anonymize_files, load_picture
 from facegraft.arrays import Floats
 from facegraft.batch.runner import run

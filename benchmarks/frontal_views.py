@@ -11,8 +11,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measuring import SHARED
 
+from benchmarks.measuring import SHARED
 from facegraft import NoFaceError, frontalize, load_picture
 from facegraft.evaluation.frontal import rates_by_angle, score
 from facegraft.evaluation.frontal_files import Photo

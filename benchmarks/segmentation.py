@@ -1,7 +1,7 @@
 """The figures of docs/segmentation.md. Needs scikit-image for its photos, and the train extra.
 
-python benchmarks/segmentation.py ../shared/data [--model FILE.onnx]
-python benchmarks/segmentation.py ../shared/data --ablation 1000
+python -m benchmarks.segmentation ../shared/data [--model FILE.onnx] [--cut-outs DIR]
+python -m benchmarks.segmentation ../shared/data --ablation 1000
 """
 
 import argparse
@@ -23,6 +23,7 @@ from facegraft.model.segmentation import Part
 from facegraft.perception import weights
 from facegraft.perception.faces import find_main_face
 from facegraft.perception.hidden_face import find_hidden_face
+from facegraft.perception.portrait_guess import guess_portrait_face
 from facegraft.perception.segmenter import segment
 from facegraft.training import labels
 from facegraft.training.face_zone import outline_with_forehead
@@ -30,7 +31,7 @@ from facegraft.training.occluders import sprites
 from facegraft.training.public_data import PublicData, find_eyewear
 from facegraft.training.sources import lfw_parts_examples, pictures_in
 
-SYNTHETIC_FACE, SYNTHETIC_GLASSES, SYNTHETIC_IGNORE = [1, 2, 3, 4, 5, 6, 9, 10, 11, 14], 16, 255
+SYNTHETIC_FACE, SYNTHETIC_IGNORE = [1, 2, 3, 4, 5, 6, 9, 10, 11, 14], 255
 OBJECT_PHOTOS = "coffee.png", "chelsea.png", "rocket.jpg", "motorcycle_left.png"
 OBJECT_LENGTH, HAND_LENGTH = 0.75, 1.2  # In face widths.
 
@@ -47,7 +48,7 @@ class Case:
 
 
 def locate(pixels: np.ndarray) -> Landmarks | None:
-    return find_main_face(pixels) or find_hidden_face(pixels)
+    return find_main_face(pixels) or find_hidden_face(pixels) or guess_portrait_face(pixels)
 
 
 def synthetic_cases(folder: Path) -> Iterator[Case]:
@@ -55,7 +56,7 @@ def synthetic_cases(folder: Path) -> Iterator[Case]:
         pixels = load_picture(path).pixels
         truth = load_indices(folder / "labels" / f"{path.stem}.png")
         face, known = np.isin(truth, SYNTHETIC_FACE), truth != SYNTHETIC_IGNORE
-        yield Case(pixels, face, known, locate(pixels), (Part.FACE,), truth == SYNTHETIC_GLASSES)
+        yield Case(pixels, face, known, locate(pixels), (Part.FACE, Part.LENS))
 
 
 def photo_cases(data: PublicData) -> Iterator[Case]:
@@ -94,7 +95,7 @@ def covered_cases(cases: list[Case], stock: list[np.ndarray], *, as_hands: bool)
         yield replace(case, pixels=pixels, face=face, landmarks=locate(pixels), covered=covered)
 
 
-def all_cases(data: PublicData) -> dict[str, list[Case]]:
+def all_cases(data: PublicData, cut_outs: Path | None = None) -> dict[str, list[Case]]:
     objects = list(photographed_objects())
     hands = [sprites.load_sprite(path) for path in data.hand_paths(held_out=True)]
     tests = {}
@@ -105,6 +106,9 @@ def all_cases(data: PublicData) -> dict[str, list[Case]]:
         tests[name] = cases
         tests[f"{name} + objects"] = list(covered_cases(cases, objects, as_hands=False))
         tests[f"{name} + hands"] = list(covered_cases(cases, hands, as_hands=True))
+        if cut_outs:
+            things = [sprites.load_sprite(path) for path in sorted(cut_outs.rglob("*.png"))]
+            tests[f"{name} + cut-outs"] = list(covered_cases(cases, things, as_hands=False))
     return tests
 
 
@@ -112,7 +116,7 @@ def predict(case: Case, model: Path | None) -> np.ndarray:
     """Without a model, the landmarks' outline."""
     if model is None:
         return outline_with_forehead(case.pixels.shape, case.landmarks)
-    segmentation = segment(case.pixels, case.landmarks, model=model)
+    segmentation = segment(case.pixels, case.landmarks, model=model, thorough=True)
     box = 0, 0, *case.pixels.shape[1::-1]
     return soft_matte(case.pixels, segmentation, case.parts, box) > 0.5
 
@@ -155,7 +159,7 @@ def ablate(data: PublicData, tests: dict[str, list[Case]], teacher: Path, steps:
         "No studio portraits": (parts + video, occluders),
         "No video frames": (parts + portraits, occluders),
     }
-    print_row("Data", *tests, "spectacles left out")
+    print_row("Data", *tests)
     for name, (examples, chosen) in runs.items():
         with tempfile.TemporaryDirectory() as folder:
             torch.manual_seed(0)
@@ -163,18 +167,19 @@ def ablate(data: PublicData, tests: dict[str, list[Case]], teacher: Path, steps:
             train(network, lesson, Schedule(steps), Path(folder, "checkpoint"))
             export_network(network, lesson, model := Path(folder, "model.onnx"), softmax=True)
             scores = {test: score(cases, model) for test, cases in tests.items()}
-        print_row(name, *(figures.iou for figures, _ in scores.values()), scores["synthetics"][1])
+        print_row(name, *(figures.iou for figures, _ in scores.values()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", type=Path, default=weights.path_of(weights.SEGMENTER))
+    parser.add_argument("--cut-outs", type=Path, metavar="DIR", help="of objects, as RGBA PNGs")
     parser.add_argument("--ablation", type=int, metavar="STEPS")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     data = PublicData(arguments.data)
-    tests = all_cases(data)
+    tests = all_cases(data, arguments.cut_outs)
     if arguments.ablation:
         ablate(data, tests, arguments.model, arguments.ablation)
         return

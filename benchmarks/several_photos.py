@@ -9,8 +9,8 @@ import random
 from pathlib import Path
 
 import numpy as np
-from measuring import SHARED
 
+from benchmarks.measuring import SHARED
 from facegraft import analyze, load_face, reconstruct, swap
 from facegraft.perception.faces import find_main_face
 from facegraft.perception.recognition import load_recognizer

@@ -12,7 +12,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from measuring import FACEGRAFT, SHARED, Cost, count_outputs, measure, photos_in, write_pairs
+from benchmarks.measuring import (
+    FACEGRAFT,
+    SHARED,
+    Cost,
+    count_outputs,
+    measure,
+    photos_in,
+    write_pairs,
+)
 
 PROGRAMS = ("facegraft", "baseline")
 

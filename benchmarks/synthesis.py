@@ -5,15 +5,13 @@ Run it as `python -m benchmarks.synthesis`, on one thread.
 
 import argparse
 import time
-from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.measuring import SHARED
 from facegraft.pipeline.analyze import analyze
 from tests.rendered import angle_deg, random_face
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def rendered_faces(count: int) -> None:

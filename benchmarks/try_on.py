@@ -8,8 +8,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from measuring import SHARED
 
+from benchmarks.measuring import SHARED
 from facegraft import add_hairstyle, analyze, load_hairstyle, load_picture, try_on
 from facegraft.perception.faces import find_main_face
 from facegraft.perception.recognition import load_recognizer

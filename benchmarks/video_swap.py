@@ -14,8 +14,8 @@ from statistics import fmean, median
 
 import cv2
 import numpy as np
-from measuring import FACEGRAFT, SHARED, measure
 
+from benchmarks.measuring import FACEGRAFT, SHARED, measure
 from facegraft.jobs.matching import person_in
 from facegraft.media.video.frame import planes_of
 from facegraft.media.video.reading import open_video

@@ -12,8 +12,10 @@ from facegraft.media.samples import sample_paths
 from facegraft.method import AUTO, NIRKIN
 from facegraft.model.landmarks import INNER_LIPS, LEFT_EYE, OUTLINE
 from facegraft.model.mask import box_around, within
+from facegraft.model.pose import rotation_from_angles
 from facegraft.perception.recognition import load_recognizer
 from facegraft.pipeline.analyze import analyze
+from facegraft.pipeline.coats import choose_coats
 from facegraft.pipeline.posing import pose_face
 
 
@@ -172,3 +174,28 @@ def test_a_path_and_its_pixels_give_one_result_and_the_pixels_stay(method):
     from_pixels = swap(source, pixels, method=method).pixels
     assert np.array_equal(pixels, load_picture(target).pixels)
     assert np.array_equal(from_pixels, swap(source, target, method=method).pixels)
+
+
+def test_a_mask_that_hides_the_whole_face_is_named(astronaut, hopper, caplog):
+    swap(
+        hopper,
+        sample_paths()[0],
+        target_mask=np.zeros(astronaut.picture.pixels.shape[:2], np.uint8),
+    )
+    assert "astronaut.jpg: its mask hides all of a face" in caplog.text
+
+
+def test_a_source_turned_the_other_way_gives_its_nose_mirrored(astronaut):
+    model, yaw = astronaut.geometry.model, astronaut.geometry.pose.yaw_deg
+    tip = model.landmark_vertices[1, 0]
+    pose = replace(astronaut.geometry.pose, rotation=rotation_from_angles(yaw + 20, 0))
+    new, scene = replace(astronaut.geometry, pose=pose), astronaut.scene
+
+    def unmirrored(seen_deg):
+        texture = replace(astronaut.identity.texture, yaw_deg=seen_deg)
+        identity = replace(astronaut.identity, texture=texture)
+        coats = choose_coats(identity, astronaut.expression, scene, new, scene.light.tone, AUTO)
+        return coats[1].weight[tip]
+
+    assert unmirrored(pose.yaw_deg) > 0.9
+    assert unmirrored(-pose.yaw_deg) == 0

@@ -48,3 +48,16 @@ def test_a_later_coat_shows_only_where_the_first_is_unsure():
     colours, _ = painted([first, *[coat(np.full_like(NOISE, 90), 120)] * 4], 120)
     assert colours[:, :8] == pytest.approx(NOISE[:, :8].astype(float), abs=1)
     assert (colours[:, 8:] == 90).all()
+
+
+def test_a_long_row_of_one_triangle_is_painted_whole():
+    pixels = np.random.default_rng(1).integers(0, 256, (3, 900, 3), np.uint8)
+    corners = CORNERS * np.array([60, 1, 1], np.float32)
+    fragments = rasterise(corners, np.array([[0, 1, 2], [0, 2, 3]]), pixels.shape[:2])
+    wide = replace(coat(pixels, 120), coords_px=corners[:, :2])
+    colours, _ = paint(fragments, [wide], tone(120), np.ones(4), np.dtype(np.uint8))
+    assert colours == pytest.approx(pixels.astype(float), abs=1)
+
+
+def test_a_texture_of_one_pixel_is_repeated():
+    assert (painted([coat(np.full((1, 1, 3), 77, np.uint8), 120)], 120)[0] == 77).all()

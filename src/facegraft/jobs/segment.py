@@ -8,7 +8,7 @@ import numpy as np
 
 from facegraft.arrays import Pixels
 from facegraft.compositing.matte import crop_box, soft_matte
-from facegraft.errors import OutputError
+from facegraft.errors import NoFaceError, OutputError
 from facegraft.media.colour import to_uint8
 from facegraft.media.files import PathLike
 from facegraft.media.picture import Picture, PictureLike
@@ -16,6 +16,7 @@ from facegraft.media.reading import load_picture
 from facegraft.media.writing import check_output
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.segmentation import Part, Segmentation
+from facegraft.perception.portrait_guess import guess_portrait_face
 from facegraft.perception.segmenter import segment
 from facegraft.pipeline.analyze import locate
 
@@ -44,8 +45,8 @@ def segment_face(
     "classes" holds the numbers of `Part`, and "overlay" is the RGB photo with the parts tinted.
     """
     pixels = (picture := load_picture(photo)).pixels
-    landmarks = face if isinstance(face, Landmarks) else locate(picture, face)
-    segmentation = segment(pixels, landmarks, model=model)
+    landmarks = face if isinstance(face, Landmarks) else locate_or_guess(picture, face)
+    segmentation = segment(pixels, landmarks, model=model, thorough=True)
     left, top, right, bottom = box = crop_box(segmentation, pixels.shape)
     result, head = np.zeros(pixels.shape[:2], np.uint8), np.s_[top:bottom, left:right]
     matte = soft_matte(pixels, segmentation, [Part.FACE], box)
@@ -54,6 +55,15 @@ def segment_face(
         return result
     result[head] = np.where(matte > 0.5, Part.FACE, _other_parts(pixels, segmentation))
     return result if view == "classes" else _overlay(pixels, result)
+
+
+def locate_or_guess(picture: Picture, number: int | None = None) -> Landmarks:
+    try:
+        return locate(picture, number)
+    except NoFaceError:
+        if number is None and (guess := guess_portrait_face(picture.pixels)):
+            return guess
+        raise
 
 
 @dataclass(frozen=True)

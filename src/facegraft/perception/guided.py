@@ -109,7 +109,7 @@ def _check_place(pixels: Pixels, points_px: Floats, what: str) -> None:
 
 def _posed_average(indices: list[int], given_px: Floats) -> Landmarks:
     """The model's average face, turned and scaled to meet the points."""
-    average_mm = _average_face_mm()
+    average_mm = average_face_mm()
     centre_px = given_px.mean(axis=0)
     px_per_mm = np.linalg.norm(given_px.std(axis=0)) / np.linalg.norm(average_mm[indices].std(0))
     rays = (given_px - centre_px) / (px_per_mm * CAMERA_DISTANCE_MM)
@@ -124,7 +124,7 @@ def _posed_average(indices: list[int], given_px: Floats) -> Landmarks:
     return Landmarks(points_px.astype(np.float32), score=0.0)
 
 
-def _average_face_mm() -> Floats:
+def average_face_mm() -> Floats:
     """(478, 3), looking straight ahead."""
     surface_mm = default_model().mean_landmarks_mm.astype(float)
     iris_mm = IRIS_RADIUS_MM * np.array([[0, 0, 0], [1, 0, 0], [0, -1, 0], [-1, 0, 0], [0, 1, 0]])

@@ -3,6 +3,7 @@
 import os
 import queue
 import struct
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -50,6 +51,9 @@ class Network:
 @contextmanager
 def _muted_stderr() -> Iterator[None]:
     """LiteRT announces XNNPACK from C++, and its Python API has no log level."""
+    if sys.stderr is None:  # As under pythonw.
+        yield
+        return
     with _STDERR_LOCK, open(os.devnull, "wb") as sink:  # noqa: PTH123
         original = os.dup(_STDERR)
         os.dup2(sink.fileno(), _STDERR)

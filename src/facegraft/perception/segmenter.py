@@ -31,18 +31,24 @@ _SUBPIXEL_BITS = 4
 _FEATURES = [loop(opening) for opening in (LEFT_EYE, RIGHT_EYE, OUTER_LIPS)]
 
 
-def segment(pixels: Pixels, landmarks: Landmarks, *, model: PathLike | None = None) -> Segmentation:
+def segment(
+    pixels: Pixels, landmarks: Landmarks, *, model: PathLike | None = None, thorough: bool = False
+) -> Segmentation:
     """The probability of each `Part` over the head of one face.
 
     `model` is a network from `facegraft train segmenter`. The default is the file that the
-    environment variable FACEGRAFT_SEGMENTER names, or else the shipped network.
+    environment variable FACEGRAFT_SEGMENTER names, or else the shipped network. A `thorough`
+    look is the finer one at any size, averaged with that of the mirror image.
     """
     network = _open_network(os.fspath(model or os.environ.get(MODEL_VARIABLE, "")))
     square = head_square(landmarks)
-    size = FINE_SIZE if square.side_px >= FINE_FROM_SIDE_PX else QUICK_SIZE
+    size = FINE_SIZE if thorough or square.side_px >= FINE_FROM_SIDE_PX else QUICK_SIZE
     points_px = move_points(landmarks.points_px, square.to_crop(size))
     stacked = network_input(crop(pixels, square, size), points_px)
     probabilities = network.run(None, {INPUT_NAME: stacked[None]})[0][0]
+    if thorough:
+        mirrored = network.run(None, {INPUT_NAME: cv2.flip(stacked, 1)[None]})[0][0]
+        probabilities = (probabilities + mirrored[:, ::-1]) / 2
     return Segmentation(probabilities, square.to_crop(len(probabilities)))
 
 

@@ -1,5 +1,6 @@
 """Split a photo into who is in it and how it was taken."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,7 +37,9 @@ FACE_PARTS = (Part.FACE, Part.LENS)
 # A step of synthesis takes longer than a whole swap, so only heads turned this far get one.
 TURNED_DEG = 32
 ONE_STEP = ((2.0, 1),)
-LEAST_SEEN_SHARE = 0.4
+LEAST_SEEN_SHARE, LEAST_MASKED_SHARE = 0.4, 0.02
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +164,8 @@ def analyze(
     if segmentation is None and method.segment and drawn is None:
         segmentation = _segmented(picture, landmarks)
     own_mask = None if drawn is None else _around_head(drawn, geometry)
+    if own_mask and own_mask.at(landmarks.points_px).mean() < LEAST_MASKED_SHARE:
+        _log.warning("%s: its mask hides all of a face; white marks the face", picture.name)
     hair = None
     if hair_mask is not None:
         hair = _around_head(load_mask(hair_mask, shape=picture.pixels.shape[:2]), geometry)

@@ -62,7 +62,10 @@ def bake(
         rest = neutral(model, view.shape)
         coats = choose_coats(view, rest, scene, scene.geometry, light.tone, AUTO)
         if albedo is None:
-            albedo = paint(layout, coats[-1:], light.tone, opaque, np.dtype(np.uint8))[0]
+            # The mean face has no more detail than its own map.
+            own = flat_layout(model, len(coats[-1].pixels))
+            mean = paint(own, coats[-1:], light.tone, opaque, np.dtype(np.uint8))[0]
+            albedo = cv2.resize(_bled(mean, own), (side, side))
         colours = paint(layout, coats, light.tone, opaque, np.dtype(np.uint8))[0]
         confidence = _confidence(view.texture, coarse)
         weight = cv2.resize(confidence**PREFERENCE * share, (side, side))

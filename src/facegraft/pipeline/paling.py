@@ -1,4 +1,4 @@
-"""A dark face on pale skin: its eyes and lips were never as dark as its skin, and must gain less."""
+"""A dark face on pale skin: its eyes and lips are paler than its skin, and must gain less."""
 
 from functools import lru_cache
 

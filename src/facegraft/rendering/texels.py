@@ -28,8 +28,7 @@ def shade(
     """
     _locate(count, lanes, whole, image.shape, confidence.shape, settings)
     texels, cells = image.ravel(), confidence.ravel()
-    right, below = np.uint32(image.shape[1] > 1), np.uint32(image.shape[1] * (len(image) > 1))
-    one, next_row = np.uint32(1), np.uint32(confidence.shape[1])
+    (right, below), (one, next_row) = _strides(image), _strides(confidence)
     for i in range(count):
         at, cell = whole[TEXEL + i], whole[CELL + i]
         whole[TEXEL + i], whole[RIGHT + i] = texels[at], texels[at + right]
@@ -76,9 +75,15 @@ def _locate(
 
 
 @inlined
+def _strides(plane: Floats) -> tuple[np.uint32, np.uint32]:
+    """To the next column and the next row, or 0 where there is none."""
+    return np.uint32(plane.shape[1] > 1), np.uint32(plane.shape[1] * (len(plane) > 1))
+
+
+@inlined
 def _split(place: Scalar, length: Scalar) -> tuple[np.int32, Scalar]:
     zero, one = np.float32(0), np.float32(1)
-    start = max(min(np.int32(place), np.int32(length - np.float32(2))), np.int32(0))
+    start = np.int32(max(min(place, length - np.float32(2)), zero))
     return start, min(max(place - np.float32(start), zero), one)
 
 

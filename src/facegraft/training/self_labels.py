@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from facegraft.arrays import Floats
-from facegraft.model.landmarks import LEFT_EYE, OUTLINE, RIGHT_EYE, Landmarks
+from facegraft.model.landmarks import LEFT_EYE, OUTLINE, RIGHT_EYE
+from facegraft.model.mask import Mask
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.segmenter import segment
 from facegraft.training import labels
@@ -22,8 +22,6 @@ from facegraft.training.refinement import (
 )
 
 _SHAPE = EXAMPLE_SIZE, EXAMPLE_SIZE
-_ENLARGEMENT = 1.5
-"""Enough for `segment` to take its finer look."""
 _BROWS_TO_CHIN = [70, 105, 334, 300, 345, 397, 152, 172, 116]
 WEARS_FROM, BARE_UP_TO = 0.65, 0.12
 """The probability of eyewear over the eyes. Between the two, the labels allow either."""
@@ -32,28 +30,9 @@ DARK_LENS_RADIUS_PX = 8
 
 
 def predict(example: Example, teacher: Path) -> Floats:
-    """(EXAMPLE_SIZE, EXAMPLE_SIZE, len(Part)): the mean of the example and of its mirror image."""
-    size = round(EXAMPLE_SIZE * _ENLARGEMENT)
-    pixels = cv2.resize(example.pixels, (size, size), interpolation=cv2.INTER_CUBIC)
-    points_px = (example.landmarks.points_px + 0.5) * _ENLARGEMENT - 0.5
-    mirrored_px = (points_px * (-1, 1, 1) + np.array([size - 1, 0, 0])).astype(np.float32)
-    total = np.zeros((*_SHAPE, len(Part)), np.float32)
-    offset = (_ENLARGEMENT - 1) / 2
-    enlarge = np.array([[_ENLARGEMENT, 0, offset], [0, _ENLARGEMENT, offset], [0, 0, 1]])
-    for is_mirrored in False, True:
-        if is_mirrored:
-            # The roll is read from the outer corners of the eyes, which change sides.
-            mirrored_px[[33, 263]] = mirrored_px[[263, 33]]
-            pixels, points_px = cv2.flip(pixels, 1), mirrored_px
-        seen = segment(pixels, Landmarks(points_px), model=teacher)
-        back = cv2.warpAffine(
-            seen.probabilities,
-            seen.crop_from_picture @ enlarge,
-            _SHAPE,
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        )
-        total += back[:, ::-1] if is_mirrored else back
-    return total / 2
+    """(EXAMPLE_SIZE, EXAMPLE_SIZE, len(Part)), and 0 beyond what the teacher sees."""
+    seen = segment(example.pixels, example.landmarks, model=teacher, thorough=True)
+    return Mask(seen.probabilities, seen.crop_from_picture).over((0, 0, *_SHAPE))
 
 
 def label_portrait(example: Example, teacher: Path) -> Example:

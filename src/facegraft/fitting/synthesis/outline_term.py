@@ -49,8 +49,9 @@ def outline_of(segmentation: Segmentation) -> Outline:
     def field(*parts: Part) -> Floats:
         probability = Mask.of_parts(segmentation, parts).values
         inside = (probability > 0.5).astype(np.uint8)
+        # The precise mask rounds differently from one call to the next.
         out, within = (
-            cv2.distanceTransform(each, cv2.DIST_L2, cv2.DIST_MASK_PRECISE).clip(0, len(inside))
+            cv2.distanceTransform(each, cv2.DIST_L2, cv2.DIST_MASK_5).clip(0, len(inside))
             for each in (1 - inside, inside)
         )
         cells = cv2.GaussianBlur(out - within + inside - probability, (0, 0), 0.7)
