@@ -46,3 +46,9 @@ def test_a_pale_face_takes_the_highlights_of_dark_skin(astronaut):
     )
     dull, shiny = (int(swap(astronaut, each).pixels[y, x, 1]) for each in (matte, glossy))
     assert shiny > 1.2 * dull
+
+
+def test_a_face_in_a_hazy_picture_has_no_deep_blacks(astronaut):
+    hazy = (90 + 0.6 * astronaut.picture.pixels).astype(np.uint8)
+    result = swap(astronaut, analyze(hazy, face=astronaut.landmarks)).pixels
+    assert np.quantile(result[area(astronaut, LEFT_EYE, RIGHT_EYE), 1], 0.02) >= 70

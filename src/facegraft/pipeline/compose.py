@@ -9,6 +9,7 @@ import numpy as np
 
 from facegraft.arrays import Indices, Pixels
 from facegraft.compositing.blending import feather, finish, seam_field
+from facegraft.compositing.haze import hazed
 from facegraft.compositing.layers import Layer, Layers
 from facegraft.compositing.warp import outline_warp
 from facegraft.method import AUTO, Method, as_method
@@ -59,6 +60,7 @@ def compose(
         kept = None if kept is None else warp.apply(kept, face.box)
     face = _blend(face, np.ascontiguousarray(under), visible, px_per_mm, method)
     if method.match_detail:
+        face = replace(face, pixels=hazed(face.pixels, face.alpha, under, pixels))
         visible = feather(visible, CONTACT_MM * px_per_mm)
     if kept is not None:
         visible = cv2.min(visible, ~kept)

@@ -8,6 +8,7 @@ import numpy as np
 from facegraft.arrays import Floats
 from facegraft.compositing.blending import finish, seam_field
 from facegraft.compositing.layers import Layer, Layers
+from facegraft.fitting.frames import find_spectacles, frames_over
 from facegraft.method import Method
 from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
@@ -51,6 +52,8 @@ def compose_three_layers(
     face = render_head(identity, expression, scene, new, tone, opacity, box, method)
     face = _matched(face, around, background, px_per_mm, method)
     front = cv2.convertScaleAbs(_front(scene, around, fragments), alpha=255)
+    if spectacles := find_spectacles(scene.picture.pixels, old, scene.segmentation):
+        front = cv2.max(front, frames_over(spectacles, scene.picture.pixels, box))
     return Layers(background, face, front, px_per_mm, identity.synthetic)
 
 
