@@ -74,6 +74,12 @@ def landmarks_of(model: MorphableModel, shape: Floats, expression: Floats | None
     return np.asarray(model.mean_landmarks_mm + offsets.reshape(-1, 3))
 
 
+def similarity_motions(points_mm: Floats) -> list[Floats]:
+    """How (n, 3) points move under each small turn, each shift, and a change of size."""
+    turns = [np.cross(axis, points_mm) for axis in np.eye(3)]
+    return [*turns, *(np.broadcast_to(axis, points_mm.shape) for axis in np.eye(3)), points_mm]
+
+
 def view_bin(pose: Pose) -> tuple[int, int]:
     yaw, pitch = (round(angle / VIEW_STEP_DEG) for angle in (pose.yaw_deg, pose.pitch_deg))
     return yaw * VIEW_STEP_DEG, pitch * VIEW_STEP_DEG
@@ -96,11 +102,8 @@ def _landmark_normals(model: MorphableModel) -> Floats:
 @lru_cache(maxsize=4)
 def _basis(model: MorphableModel) -> Floats:
     """Rows of (468 * 3): motion, shape, noise, expression."""
-    mean = model.mean_landmarks_mm
-    motion = [np.cross(axis, mean) for axis in np.eye(3)]
-    motion += [np.broadcast_to(axis, mean.shape) for axis in np.eye(3)] + [mean]
     rows = [
-        *motion,
+        *similarity_motions(model.mean_landmarks_mm),
         *map(model.at_landmarks, model.shape_basis),
         *model.landmark_noise,
         *map(model.at_landmarks, model.expression_basis),

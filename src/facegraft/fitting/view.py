@@ -7,7 +7,7 @@ import numpy as np
 from facegraft.arrays import Flags, Floats, Pixels
 from facegraft.model.geometry import Geometry
 from facegraft.model.morphable import MorphableModel
-from facegraft.model.pose import rotation_from_angles
+from facegraft.model.pose import Pose, rotation_from_angles
 from facegraft.rendering.surface import smooth_over_mesh, unhidden, vertex_normals
 
 VIEW_STEP_DEG = 8
@@ -18,11 +18,7 @@ def facing(geometry: Geometry) -> Floats:
 
     Taken on the mean head, which is near enough for weights and is worked out once for each view.
     """
-    model, pose = geometry.model, geometry.pose
-    view = (
-        round(angle / VIEW_STEP_DEG) * VIEW_STEP_DEG for angle in (pose.yaw_deg, pose.pitch_deg)
-    )
-    return np.asarray(view_cosines(geometry) * _unhidden(model, *view))
+    return _cosines(geometry.model, geometry.pose)[1]
 
 
 def in_frame(pixels: Pixels, points_px: Floats) -> Flags:
@@ -31,8 +27,17 @@ def in_frame(pixels: Pixels, points_px: Floats) -> Flags:
 
 
 def view_cosines(geometry: Geometry) -> Floats:
-    toward_camera = -geometry.pose.rotation[2].astype(np.float32)
-    return np.asarray(np.maximum(broad_normals(geometry.model) @ toward_camera, 0))
+    return _cosines(geometry.model, geometry.pose)[0]
+
+
+@lru_cache(maxsize=8)
+def _cosines(model: MorphableModel, pose: Pose) -> tuple[Floats, Floats]:
+    """Of every vertex, and of those that show. Many stages ask, so they are kept, read-only."""
+    cosines = np.maximum(broad_normals(model) @ -pose.rotation[2].astype(np.float32), 0)
+    view = (round(a / VIEW_STEP_DEG) * VIEW_STEP_DEG for a in (pose.yaw_deg, pose.pitch_deg))
+    shown = cosines * _unhidden(model, *view)
+    cosines.flags.writeable = shown.flags.writeable = False
+    return cosines, shown
 
 
 @lru_cache(maxsize=4)

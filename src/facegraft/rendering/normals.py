@@ -1,5 +1,7 @@
 """The normals that a face is lit by."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from facegraft.arrays import Floats
@@ -17,10 +19,17 @@ def shading_normals(model: MorphableModel, vertices_mm: Floats) -> Floats:
     A photo's creases never lie exactly on the model's, so lighting them would draw them twice.
     """
     normals = vertex_normals(vertices_mm, model.triangles)
+    creases, outward = _creases(model)
+    normals += creases * (outward - normals)
+    return unit(smooth_over_mesh(normals, model.triangles, rounds=SMOOTHING_ROUNDS))
+
+
+@lru_cache(maxsize=4)
+def _creases(model: MorphableModel) -> tuple[Floats, Floats]:
+    """How far each vertex is in one, and the normal of a smooth face there."""
     creases = np.maximum.reduce([model.region(name) for name in ("lids", "mouth", "ears")])
     outward = model.mean_mm * [1 / CHEEK_RADIUS_MM, 0, 0] - [0, 0, 1]
-    normals += creases[:, None] * (outward - normals)
-    return unit(smooth_over_mesh(normals, model.triangles, rounds=SMOOTHING_ROUNDS))
+    return np.repeat(creases[:, None], 3, axis=1), outward.astype(np.float32)
 
 
 def camera_normals(geometry: Geometry) -> Floats:

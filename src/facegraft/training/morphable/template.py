@@ -3,6 +3,7 @@
 import numpy as np
 
 from facegraft.arrays import Floats
+from facegraft.fitting.landmark_solver import similarity_motions
 from facegraft.model.morphable import MorphableModel
 from facegraft.training.morphable.landmark_sites import (
     landmark_twins,
@@ -66,9 +67,7 @@ def principal_shapes(spread: Floats, mean_mm: Floats, face: Floats) -> Floats:
     Moving, turning and scaling the face are taken out, so that all shapes stay aligned and
     exchangeable (Blanz et al. 2004, section 4).
     """
-    motions = [np.cross(axis, mean_mm) for axis in np.eye(3)] + [mean_mm]
-    motions += [np.broadcast_to(axis, mean_mm.shape) for axis in np.eye(3)]
-    motion, rows = np.reshape(motions, (7, -1)), spread.reshape(len(spread), -1)
+    motion, rows = np.reshape(similarity_motions(mean_mm), (7, -1)), spread.reshape(len(spread), -1)
     weights = np.repeat(face, 3)
     rows = rows - np.linalg.lstsq((motion * weights).T, (rows * weights).T)[0].T @ motion
     mixtures = np.linalg.svd(rows * (0.15 + weights), full_matrices=False)[0][:, :SHAPE_COUNT]
