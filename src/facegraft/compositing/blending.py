@@ -93,8 +93,8 @@ def _edge_differences(
                 for x in range(max(column - 1, 0), min(column + 2, columns)):
                     if full[y, x] > 0.01:
                         step = np.log((beyond[y, x] / full[y, x] + 10) / own) / hiding
-                        outside += full[y, x] * max(1 - step * step, 0)
-            edge = min(outside / (3 * samples), 1) ** 2 / samples
+                        outside += float(full[y, x] * max(1 - step * step, 0))
+            edge = min(outside / float(3 * samples), 1.0) ** 2 / samples
             weights[row, column] *= edge
             for k in range(3):
                 pulls[row, column, k] *= edge

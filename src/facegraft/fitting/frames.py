@@ -60,7 +60,7 @@ def frames_over(spectacles: Spectacles, pixels: Pixels, box: Box) -> Pixels:
     alpha = np.zeros(shown.shape[:2], np.uint8)
     part, (bare, frames) = _spread(unveiling, box, unveiling.bare, unveiling.frames)
     dark = spectacles.dark_lenses.within(box).over(part)
-    unit = np.float32(255 / np.iinfo(pixels.dtype).max)
+    unit = 255 / np.iinfo(pixels.dtype).max
     _stand_out(shown[within(part)], unit, bare, frames, dark, alpha[within(part)])
     return alpha
 

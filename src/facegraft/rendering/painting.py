@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Indices, Pixels, Scalar
-from facegraft.kernels import inlined, kernel
+from facegraft.kernels import kernel
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.mask import Mask
-from facegraft.rendering.rasteriser import Fragments, corner_weights
+from facegraft.rendering.rasteriser import Fragments
+from facegraft.rendering.runs import END, OPEN, RUN_PX, START, TRIANGLE, along_run, find_runs
 from facegraft.rendering.texels import (
     BLUE,
     FLOAT_COUNT,
@@ -30,10 +31,8 @@ from facegraft.rendering.texels import (
 )
 
 OPAQUE = 0.995
-RUN_PX, VECTOR_PX = 64, 8
+VECTOR_PX = 8
 """A run is filled in whole vectors, and the next one overwrites what is too much."""
-# The columns of a run, after its triangle's three corners.
-TRIANGLE, START, END, OPEN = 3, 4, 5, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +163,7 @@ def _paint(
     # Both hold red, green, blue and alpha for each pixel of a row.
     row, wanted = np.empty((width, 4), np.float32), np.zeros((width, 4), np.float32)
     for y in range(height):
-        count = _find_runs(nearest[y], y, triangles, planes, runs, mixes)
+        count = find_runs(nearest[y], y, triangles, planes, runs, mixes)
         if not count:
             continue
         row[:] = 0
@@ -180,10 +179,10 @@ def _paint(
 @kernel
 def _spread_tone(count: int, runs: Indices, mixes: Floats, tone: Floats, wanted: Floats) -> None:
     for run in range(count):
-        red, red_step = _along(tone, 0, runs, mixes, run)
-        green, green_step = _along(tone, 1, runs, mixes, run)
-        blue, blue_step = _along(tone, 2, runs, mixes, run)
-        cover, cover_step = _along(tone, 3, runs, mixes, run)
+        red, red_step = along_run(tone, 0, runs, mixes, run)
+        green, green_step = along_run(tone, 1, runs, mixes, run)
+        blue, blue_step = along_run(tone, 2, runs, mixes, run)
+        cover, cover_step = along_run(tone, 3, runs, mixes, run)
         for x in range(runs[run, START], runs[run, END]):
             wanted[x, 0], wanted[x, 1], wanted[x, 2], wanted[x, 3] = red, green, blue, cover
             red, green, blue = red + red_step, green + green_step, blue + blue_step
@@ -203,46 +202,6 @@ def _develop(row: Floats, wanted: Floats, scale: Scalar, colours: Pixels, alpha:
 
 
 @kernel
-def _find_runs(
-    nearest: Indices, y: int, triangles: Indices, planes: Floats, runs: Indices, mixes: Floats
-) -> int:
-    """Split a row into short runs of one triangle, along which every attribute steps evenly.
-
-    `runs` is unsigned, so that Numba drops its checks for negative indices. `mixes` gets the
-    corners' weights at each run's start, then their steps.
-    """
-    # Without a branch, which the processor would guess wrongly at every edge.
-    edges, start = 0, 0
-    for x in range(1, len(nearest)):
-        runs[np.uintp(edges), END] = x
-        edges += (nearest[x] != nearest[x - 1]) | (x % RUN_PX == 0)
-    runs[edges, END] = len(nearest)
-    count = 0
-    for edge in range(edges + 1):
-        index, end = nearest[start], np.intp(runs[edge, END])
-        if index >= 0:
-            first = corner_weights(planes, index, start, y)
-            last = corner_weights(planes, index, end - 1, y)
-            per_step = np.float32(1) / np.float32(max(end - 1 - start, 1))
-            for corner in range(3):
-                runs[count, corner], mixes[count, corner] = triangles[index, corner], first[corner]
-                mixes[count, 3 + corner] = (last[corner] - first[corner]) * per_step
-            runs[count, TRIANGLE], runs[count, START], runs[count, END] = index, start, end
-            runs[count, OPEN] = True
-            count += 1
-        start = end
-    return count
-
-
-@inlined
-def _along(values: Floats, k: int, runs: Indices, mixes: Floats, run: int) -> tuple[Scalar, Scalar]:
-    """Column `k` of per-vertex values at the start of a run, and its step."""
-    a, b, c = values[runs[run, 0], k], values[runs[run, 1], k], values[runs[run, 2], k]
-    start = a * mixes[run, 0] + b * mixes[run, 1] + c * mixes[run, 2]
-    return start, a * mixes[run, 3] + b * mixes[run, 4] + c * mixes[run, 5]
-
-
-@kernel
 def _lay_coat(
     count: int,
     runs: Indices,
@@ -259,15 +218,15 @@ def _lay_coat(
     filled = 0
     for run in range(count):
         if runs[run, OPEN] and drawn[runs[run, TRIANGLE]]:
-            u, u_step = _along(at, 0, runs, mixes, run)
-            v, v_step = _along(at, 1, runs, mixes, run)
-            weight, weight_step = _along(at, 2, runs, mixes, run)
-            per_red, red_step = _along(at, 3, runs, mixes, run)
-            per_green, green_step = _along(at, 4, runs, mixes, run)
-            per_blue, blue_step = _along(at, 5, runs, mixes, run)
-            slope, slope_step = _along(at, 6, runs, mixes, run)
-            start = np.intp(runs[run, START])
-            length = np.intp(runs[run, END]) - start
+            u, u_step = along_run(at, 0, runs, mixes, run)
+            v, v_step = along_run(at, 1, runs, mixes, run)
+            weight, weight_step = along_run(at, 2, runs, mixes, run)
+            per_red, red_step = along_run(at, 3, runs, mixes, run)
+            per_green, green_step = along_run(at, 4, runs, mixes, run)
+            per_blue, blue_step = along_run(at, 5, runs, mixes, run)
+            slope, slope_step = along_run(at, 6, runs, mixes, run)
+            start = int(runs[run, START])
+            length = int(runs[run, END]) - start
             for first in range(0, length, VECTOR_PX):
                 for step in range(VECTOR_PX):
                     i, along = filled + first + step, np.float32(first + step)

@@ -76,7 +76,9 @@ class Augmenter:
 
     def _place(self, sprite: Pixels, view: View, face_widths: float) -> Pixels:
         length_px = face_widths * view.face_width_px
-        centre_px = pick(self.rng, view.points_px) + self.rng.normal(0, 0.22 * length_px, 2)
+        centre_px = view.points_px[self.rng.integers(len(view.points_px))] + self.rng.normal(
+            0, 0.22 * length_px, 2
+        )
         return sprites.place_sprite(self.rng, sprite, centre_px, length_px, len(view.pixels))
 
     def _add_object(self, view: View, skin: Floats) -> None:

@@ -14,7 +14,7 @@ from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 from facegraft.training.face_zone import fill, fill_hull
 from facegraft.training.occluders.sprites import NO_TINT, paste
-from facegraft.training.occluders.textures import pick, random_colour, smooth_noise
+from facegraft.training.occluders.textures import random_colour, smooth_noise
 
 _SHAPE = EXAMPLE_SIZE, EXAMPLE_SIZE
 _HAIR_COLOURS = np.array(
@@ -67,7 +67,7 @@ def blemish(rng: Generator, example: Example) -> None:
 def dye_hair(rng: Generator, example: Example) -> None:
     """Fair, red and grey hair are rare in the photos, and the hardest to tell from skin."""
     hair = example.allowed == labels.HAIR
-    colour = pick(rng, _HAIR_COLOURS) if rng.random() < 0.85 else random_colour(rng)
+    colour = rng.choice(_HAIR_COLOURS) if rng.random() < 0.85 else random_colour(rng)
     colour = colour * np.exp(rng.normal(0, 0.05, 3)) * rng.uniform(0.7, 1.1)
     luma = cv2.cvtColor(example.pixels, cv2.COLOR_RGB2GRAY)
     usual = float(example.hair_colour @ LUMA) + 12
@@ -95,7 +95,7 @@ def grow_beard(rng: Generator, example: Example) -> None:
     density = cv2.blur(area.astype(np.float32), (reach, reach))
     thickness = rng.uniform(0.9 if length_px > 4 else 0.3, 1.5)
     alpha = (thickness * density * (1 + 0.22 * hairs)).clip(0, 1)
-    colour = example.hair_colour if rng.random() < 0.6 else pick(rng, _HAIR_COLOURS)
+    colour = example.hair_colour if rng.random() < 0.6 else rng.choice(_HAIR_COLOURS)
     shade = np.exp(0.14 * hairs[::-1] + 0.2 * smooth_noise(rng, (9, 9), EXAMPLE_SIZE))
     layer = cv2.convertScaleAbs(np.dstack([shade[..., None] * (colour + 6), 255 * alpha]))
     paste(example.pixels, example.allowed, layer, NO_TINT, labels.FACE)
