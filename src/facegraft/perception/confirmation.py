@@ -6,7 +6,7 @@ closely, and the evidence of all three is added up.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facegraft.arrays import Pixels
 from facegraft.model.landmarks import Landmarks
@@ -26,6 +26,10 @@ CLOSE_LOOK_PX = 36
 MIN_CLOSE_SCORE = 0.5
 UPRIGHT_BONUS = 0.2
 """Most faces are upright, and things that resemble one lie any way."""
+SURE_TIP = 0.95
+"""The scout's score from which a place is not given up for one look that fails."""
+GOOD_TIP = 0.85
+"""The scout's score from which it counts as evidence."""
 SMALLNESS_PENALTY = 0.08
 """For each halving from a quarter of the picture: the smaller, the more places to err in."""
 
@@ -38,8 +42,16 @@ class Verdict:
     face: Landmarks | None
 
 
-def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
-    """Examine a hunch. None if there is plainly nothing."""
+def hunch_from(pixels: Pixels, tip: Detection, min_score: float) -> Detection | None:
+    """What the detector sees where the scout points. Of a sure tip, only the roll may be wrong."""
+    hunch = best_at(pixels, tip.square, NEAR, turns=(0.0,), min_score=min_score)
+    if hunch is None and tip.score >= SURE_TIP:
+        hunch = best_at(pixels, tip.square, NEAR, turns=QUARTER_TURNS[1:], min_score=min_score)
+    return hunch and replace(hunch, scout_score=tip.score)
+
+
+def confirm(pixels: Pixels, hunch: Detection, tip_bonus: float) -> Verdict | None:
+    """Examine a hunch. None if there is plainly nothing. The scout adds at most `tip_bonus`."""
     first = _landmarks(pixels, hunch) if hunch.score >= FAIR_HUNCH else None
     if first and first.score >= SURE_LANDMARKS and _is_sure(pixels, hunch):
         return Verdict(hunch.square, math.inf, first)
@@ -48,10 +60,11 @@ def confirm(pixels: Pixels, hunch: Detection) -> Verdict | None:
         return None
     place = near.square
     far = best_at(pixels, place, FAR, turns=(0.0,), min_score=0.2)
-    if far is None:
+    if far is None and hunch.scout_score < SURE_TIP:
         return None
-    evidence = near.score + far.score + (hunch.score - FAIR_HUNCH) / 2
+    evidence = near.score + (far.score if far else 0) + (hunch.score - FAIR_HUNCH) / 2
     evidence += UPRIGHT_BONUS * _is_near_roll(place.roll_rad, 0)
+    evidence += tip_bonus * max(hunch.scout_score - GOOD_TIP, 0) / (1 - GOOD_TIP)
     halvings = math.log2(max(pixels.shape) / (4 * place.side_px))
     evidence -= SMALLNESS_PENALTY * min(max(halvings, 0), 3)
     faces = [

@@ -22,6 +22,8 @@ class Detection:
 
     square: Square
     score: float
+    scout_score: float = 0.0
+    """Of the scout's tip that led to it."""
 
     @property
     def framing(self) -> Square:

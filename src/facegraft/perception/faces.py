@@ -1,6 +1,7 @@
 """Finding the faces of a picture. `pixels` is always (height, width, 3) RGB, uint8 or uint16."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from facegraft.arrays import Pixels
 from facegraft.errors import InputError
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.confirmation import SURE_LANDMARKS, Verdict, confirm
+from facegraft.perception.confirmation import SURE_LANDMARKS, Verdict, confirm, hunch_from
 from facegraft.perception.crops import Square
 from facegraft.perception.detector import Detection, detect
-from facegraft.perception.views import views
+from facegraft.perception.scout import scout
+from facegraft.perception.views import View, views
 
 MAX_FACES = 1000
 HALF_PROMINENCE_OFFSET = 0.3
@@ -20,6 +22,8 @@ BOX_SLACK = 1.2
 """A face is seldom wider than this many sides of its detection."""
 SAME_PLACE = 0.45
 """In widths of the larger face. Faces cheek to cheek are about one apart."""
+MIN_TIP = 0.45
+"""Of the scout. Lower finds hardly any more faces, and each false tip costs a look."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,12 @@ class _Effort:
     """Of the detectors' evidence and the landmarks' score together."""
     min_box: float
     """Of the detectors' evidence alone."""
+    tip_bonus: float
     size_ratio: float
 
 
-_NORMAL = _Effort(min_hunch=0.45, min_face=2.4, min_box=1.5, size_ratio=1.0)
-_THOROUGH = _Effort(min_hunch=0.4, min_face=2.2, min_box=1.35, size_ratio=0.5)
+_NORMAL = _Effort(min_hunch=0.45, min_face=2.4, min_box=1.5, tip_bonus=0.15, size_ratio=1.0)
+_THOROUGH = _Effort(min_hunch=0.4, min_face=2.2, min_box=1.35, tip_bonus=0.5, size_ratio=0.5)
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ def find_main_face(pixels: Pixels) -> Landmarks | None:
             break
         if view.overlooked_px * _best_centrality(view.square, height, width) < to_beat_px:
             continue
-        for hunch in detect(pixels, view.square, view.detector, _NORMAL.min_hunch):
+        for hunch in findings.hunches(view):
             box = hunch.square
             if BOX_SLACK * box.side_px * _centrality(box.centre_px, height, width) < best_px:
                 continue
@@ -91,7 +96,7 @@ def search_faces(
     smallest_px = smallest_px or effort.size_ratio * smallest_face_px(height, width)
     findings = _Findings(pixels, effort)
     for view in views(height, width, smallest_px, any_roll=any_roll):
-        for hunch in detect(pixels, view.square, view.detector, effort.min_hunch):
+        for hunch in findings.hunches(view):
             findings.follow(hunch)
     return findings.result()
 
@@ -130,11 +135,22 @@ class _Findings:
         self._places = np.empty((3, 0))
         self._doubts: list[Verdict] = []
 
+    def hunches(self, view: View) -> Iterator[Detection]:
+        pixels, min_score = self._pixels, self._effort.min_hunch
+        if view.detector:
+            yield from detect(pixels, view.square, view.detector, min_score)
+            return
+        for tip in scout(pixels, view.square, MIN_TIP):
+            if not self._is_known(tip.square.centre_px, tip.square.side_px) and (
+                hunch := hunch_from(pixels, tip, min_score)
+            ):
+                yield hunch
+
     def follow(self, hunch: Detection) -> Landmarks | None:
         """The face that the hunch leads to, if it is a new one."""
         if self._is_known(hunch.square.centre_px, hunch.square.side_px):
             return None
-        verdict = confirm(self._pixels, hunch)
+        verdict = confirm(self._pixels, hunch, self._effort.tip_bonus)
         if verdict is None:
             return None
         face = verdict.face

@@ -82,6 +82,7 @@ def _hunches(pixels: Pixels) -> Iterator[Detection]:
     height, width = pixels.shape[:2]
     side_px = max(height, width)
     for view in views(height, width, 0.65 * SMALLEST_SHARE * side_px, any_roll=False):
+        assert view.detector
         yield from detect(pixels, view.square, view.detector, MIN_HUNCH)
     # The detectors miss at the edge of their input what they see in its middle.
     yield from detect(pixels, Square((width / 2, height / 2), 1.5 * side_px), FAR, MIN_HUNCH)
