@@ -1,5 +1,7 @@
 """Take a face's texture from its photo (Blanz et al. 2004, section 3)."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -13,7 +15,7 @@ from facegraft.model.face import Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import LEFT_EYE, LEFT_IRIS, RIGHT_EYE, RIGHT_IRIS, Landmarks
 from facegraft.model.light import Light
-from facegraft.model.mask import Box, Mask, box_around, scale_of, within
+from facegraft.model.mask import Box, Mask, box_around, ramp, scale_of, within
 from facegraft.model.morphable import MorphableModel
 
 AHEAD = np.array([0.47, 0.53], np.float32)
@@ -23,7 +25,7 @@ MAP_SIDE_MM = 200.0
 # An occluder's rim and contact shadow reach this far past its mask.
 CLEARANCE_MM = 2.0
 # A fringe or a brim shades this much of the forehead below it.
-SHADOW_MM = 5.0
+SHADOW_MM = 7.0
 # Skin with this share of the face's mean light is only noise; at twice as much it is sound.
 DEEP_SHADOW = 0.18
 
@@ -55,7 +57,7 @@ def head_box(picture: Picture, geometry: Geometry) -> Box:
 
 
 def _out_of_shadow(geometry: Geometry, light: Light, confidence: Mask) -> Floats:
-    pose, fringe = geometry.pose, geometry.model.region("fringe")
+    pose, fringe = geometry.pose, _under_fringe(geometry.model)
     forehead = np.flatnonzero(fringe)
     up_px = -pose.rotation[:2, 1] * SHADOW_MM * pose.px_per_mm
     level = light.shading[:, 1] + np.float32(PEDESTAL)
@@ -64,6 +66,13 @@ def _out_of_shadow(geometry: Geometry, light: Light, confidence: Mask) -> Floats
     above = confidence.at(geometry.vertices_px[forehead, :2] + up_px)
     lit[forehead] *= 1 - fringe[forehead] * (1 - above)
     return np.asarray(lit)
+
+
+@lru_cache(maxsize=4)
+def _under_fringe(model: MorphableModel) -> Floats:
+    """The forehead, and between the brows, where a fringe's tips are too thin to segment."""
+    x, y, _ = model.mean_mm.T
+    return np.maximum(model.region("fringe"), ramp(np.abs(x), 16, 10) * ramp(y, -2, -10))
 
 
 def flat_texture(model: MorphableModel, albedo: Floats | None = None) -> Texture:

@@ -42,9 +42,11 @@ def visibility(scene: Scene, box: Box, method: Method) -> Visibility:
     elif not method.complete:
         matte = soft_matte(pixels, segmentation, FACE_PARTS, box)
     else:
-        kept, parts = _hairline(scene.geometry, segmentation, box), [*FACE_PARTS]
+        parts = [*FACE_PARTS]
+        kept = _hairline(scene.geometry, segmentation, box) if method.match_detail else None
         if spectacles := find_spectacles(pixels, scene.geometry, segmentation):
-            kept = cv2.max(kept, frames_over(spectacles, pixels, box))
+            frames = frames_over(spectacles, pixels, box)
+            kept = frames if kept is None else cv2.max(kept, frames)
             parts.append(Part.SPECTACLES)
         covered = covered_anchors(scene.geometry, Mask.of_parts(segmentation, [Part.OTHER]))
         level = float(np.interp(covered.sum(), (0, COVERED_LANDMARKS), SURE_FACE))
