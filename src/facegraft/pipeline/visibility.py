@@ -20,7 +20,7 @@ from facegraft.pipeline.analyze import FACE_PARTS
 
 # How sure the segmenter must be of a pixel: on a bare face, and once an object covers this many
 # landmarks. Painting over that is a worse fault than leaving a little of the old face beside it.
-SURE_FACE, COVERED_LANDMARKS = (0.4, 0.62), 3
+SURE_FACE, COVERED_LANDMARKS = (0.4, 0.74), 3
 # Hair thins out and shades the skin over this width, which a new face must not cut off.
 HAIRLINE_MM = 14.0
 _ABOUT_FEATURES = [*BROWS.ravel(), 123, 352, 135, 364, CHIN]
