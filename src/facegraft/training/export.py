@@ -13,7 +13,7 @@ from facegraft.arrays import Pixels
 from facegraft.media.files import PathLike, atomic_write
 from facegraft.perception.segmenter import INPUT_NAME, OUTPUT_NAME
 from facegraft.training.networks import UNet
-from facegraft.training.trainer import Lesson
+from facegraft.training.trainer import Lesson, Schedule, train
 
 CALIBRATION_COUNT = 96
 
@@ -66,6 +66,14 @@ def export_network(
             # With all 8 bits, sums overflow on x86 processors that lack VNNI.
             reduce_range=True,
         )
+
+
+def build_network(network: nn.Module, lesson: Lesson, schedule: Schedule, path: Path) -> None:
+    """Train and export, with a checkpoint beside the file until it is written."""
+    checkpoint = Path(f"{path}.checkpoint")
+    train(network, lesson, schedule, checkpoint)
+    export_network(network, lesson, path)
+    checkpoint.unlink()
 
 
 def write_onnx(network: nn.Module, sample: Tensor, path: PathLike) -> None:

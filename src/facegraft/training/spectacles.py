@@ -18,12 +18,12 @@ from facegraft.perception.spectacles import LEVEL_UNIT, band_input, eye_square
 from facegraft.training import labels
 from facegraft.training.augmentation import GRAIN_LENGTH
 from facegraft.training.examples import Example
-from facegraft.training.export import export_network
+from facegraft.training.export import build_network
 from facegraft.training.networks import UNet, layer
 from facegraft.training.occluders.solids import wear_spectacles
 from facegraft.training.photometry import degrade, rephotograph
 from facegraft.training.public_data import PublicData, find_eyewear
-from facegraft.training.trainer import Batches, Lesson, Schedule, fingerprint, train
+from facegraft.training.trainer import Batches, Lesson, Schedule, fingerprint
 from facegraft.training.wardrobe import Occluders, Wardrobe
 
 STOCK, RENEWAL = 800, 0.15
@@ -109,11 +109,7 @@ def main() -> None:
     data, segmenter = PublicData(arguments.data), weights.path_of(weights.SEGMENTER)
     examples = find_eyewear(data.lfw_parts(), segmenter) + data.studio_portraits(segmenter)
     torch.manual_seed(0)
-    network, lesson = small_network(), unveiling(examples)
-    checkpoint = Path(f"{arguments.output}.checkpoint")
-    train(network, lesson, Schedule(arguments.steps), checkpoint)
-    export_network(network, lesson, arguments.output)
-    checkpoint.unlink()
+    build_network(small_network(), unveiling(examples), Schedule(arguments.steps), arguments.output)
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.perception import weights
-from facegraft.training.export import export_network
+from facegraft.training.export import build_network
 from facegraft.training.networks import Residual, layer
 from facegraft.training.scout.collage import UNSURE, Collages, Photo, label_photos
-from facegraft.training.trainer import Batches, Lesson, Schedule, fingerprint, train
+from facegraft.training.trainer import Batches, Lesson, Schedule, fingerprint
 
 BATCH_SIZE = 16
 FACE_WEIGHT = 3
@@ -69,11 +69,8 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=weights.locate(weights.SCOUT))
     arguments = parser.parse_args()
     torch.manual_seed(0)
-    network, lesson = Scout(), lesson_of(label_photos(arguments.photos))
-    checkpoint = arguments.output.with_suffix(".checkpoint")
-    train(network, lesson, Schedule(arguments.steps, BATCH_SIZE), checkpoint)
-    export_network(network, lesson, arguments.output)
-    checkpoint.unlink()
+    lesson = lesson_of(label_photos(arguments.photos))
+    build_network(Scout(), lesson, Schedule(arguments.steps, BATCH_SIZE), arguments.output)
 
 
 if __name__ == "__main__":
