@@ -17,6 +17,7 @@ from skimage.segmentation import slic
 
 from facegraft.compositing.matte import soft_matte
 from facegraft.evaluation.masks import mask_figures, overlap
+from facegraft.jobs.segment import FACE_LEVEL
 from facegraft.media.reading import load_indices, load_picture
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.segmentation import Part
@@ -118,7 +119,7 @@ def predict(case: Case, model: Path | None) -> np.ndarray:
         return outline_with_forehead(case.pixels.shape, case.landmarks)
     segmentation = segment(case.pixels, case.landmarks, model=model, thorough=True)
     box = 0, 0, *case.pixels.shape[1::-1]
-    return soft_matte(case.pixels, segmentation, case.parts, box) > 0.5
+    return soft_matte(case.pixels, segmentation, case.parts, box, level=FACE_LEVEL) > 0.5
 
 
 def score(cases: list[Case], model: Path | None):

@@ -22,7 +22,7 @@ PROBE_CROP_PX = 64
 PROBE_CROP_MM = 270.0
 # Ridge penalties, in log level. Light takes the broad part of the fit: a smaller LUMA_RIDGE follows
 # the target's light more closely, and carries more of its features along. Pigment takes the rest.
-LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 2.6, 0.5, 0.3
+LUMA_RIDGE, HUE_RIDGE, CLOSE_RIDGE = 3.3, 0.5, 0.3
 # Coarse pigment stays within this, in log level, unless it is a beard. More is a shadow or a sheen.
 PIGMENT_REACH, STUBBLE_REACH, BEARD_REACH, BEARD_FROM_MM = 0.32, 0.45, 1.0, (25, 50)
 # A jaw that is this much darker than usual has a beard, which says nothing of the light.

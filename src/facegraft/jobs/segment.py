@@ -30,6 +30,8 @@ OVERLAY_COLOURS = {
     Part.LENS: (0, 230, 255),
 }
 OVERLAY_OPACITY = 0.45
+FACE_LEVEL = 0.42
+"""The network doubts skin beside hair more than it should."""
 
 
 def segment_face(
@@ -49,7 +51,7 @@ def segment_face(
     segmentation = segment(pixels, landmarks, model=model, thorough=True)
     left, top, right, bottom = box = crop_box(segmentation, pixels.shape)
     result, head = np.zeros(pixels.shape[:2], np.uint8), np.s_[top:bottom, left:right]
-    matte = soft_matte(pixels, segmentation, [Part.FACE], box)
+    matte = soft_matte(pixels, segmentation, [Part.FACE], box, level=FACE_LEVEL)
     if view in ("mask", "soft"):
         result[head] = np.rint(255 * (matte if view == "soft" else matte > 0.5))
         return result

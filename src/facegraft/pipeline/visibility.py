@@ -22,7 +22,7 @@ from facegraft.pipeline.analyze import FACE_PARTS
 # landmarks. Painting over that is a worse fault than leaving a little of the old face beside it.
 SURE_FACE, COVERED_LANDMARKS = (0.4, 0.74), 3
 # Hair thins out and shades the skin over this width, which a new face must not cut off.
-HAIRLINE_MM = 14.0
+HAIRLINE_MM = 12.5
 _ABOUT_FEATURES = [*BROWS.ravel(), 123, 352, 135, 364, CHIN]
 
 
