@@ -33,7 +33,7 @@ MIDLINE_MM = 6.0
 # that mirroring saves.
 NOSE_TURN_DEG = (8.0, 20.0)
 NOSE_CENTRE_MM, NOSE_REACH_MM = (0, 25), (27, 37)
-CONTRAST_RANGE = (1.0, 1.45)
+CONTRAST_RANGE = (0.75, 1.45)
 # A source may vary this much more in hue than the scene does.
 HUE_TOLERANCE = 1.05
 
