@@ -34,8 +34,9 @@ from facegraft.pipeline.masking import hairless, with_ears_and_neck, without, wi
 Face = TypeVar("Face")
 
 FACE_PARTS = (Part.FACE, Part.LENS)
-# A step of synthesis takes longer than a whole swap, so only heads turned this far get one.
-TURNED_DEG = 32
+# A step of synthesis takes longer than a whole swap, so only heads turned this far get one. A
+# narrower face than this gains nothing by it.
+TURNED_DEG, TURNED_FROM_WIDTH_PX = 32, 115
 ONE_STEP = ((2.0, 1),)
 LEAST_SEEN_SHARE, LEAST_MASKED_SHARE = 0.4, 0.02
 
@@ -176,6 +177,7 @@ def analyze(
         picture, landmarks, geometry, segmentation, method, own_mask, light, hair, covered
     )
     turned = method.refine_turned and abs(geometry.pose.yaw_deg) > TURNED_DEG
+    turned = turned and landmarks.width_px >= TURNED_FROM_WIDTH_PX
     return _synthesised(analysis) if fitted_here and (method.synthesis or turned) else analysis
 
 
