@@ -72,7 +72,8 @@ def _out_of_shadow(geometry: Geometry, light: Light, confidence: Mask) -> Floats
 def _under_fringe(model: MorphableModel) -> Floats:
     """The forehead, and between the brows, where a fringe's tips are too thin to segment."""
     x, y, _ = model.mean_mm.T
-    return np.maximum(model.region("fringe"), ramp(np.abs(x), 16, 10) * ramp(y, -2, -10))
+    between_brows = ramp(np.abs(x), 16, 10) * ramp(y, -2, -10)
+    return np.asarray(np.maximum(model.region("fringe"), between_brows))
 
 
 def flat_texture(model: MorphableModel, albedo: Floats | None = None) -> Texture:
