@@ -31,7 +31,7 @@ def seam_field(
     face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int, reach_px: float
 ) -> Floats:
     """What to add to `face`, a cell at a time, so that it equals `under` along its edge."""
-    pulls, weights = _edge_differences(face, under, alpha, visible, cell_px, HIDING_CONTRAST)
+    pulls, weights = _edge_differences(face, under, alpha, visible, cell_px)
     return membrane(pulls, weights, reach_cells=reach_px / cell_px)
 
 
@@ -59,7 +59,7 @@ def finish(
 
 @kernel
 def _edge_differences(
-    face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int, hiding: float
+    face: Pixels, under: Pixels, alpha: Pixels, visible: Pixels, cell_px: int
 ) -> tuple[Floats, Floats]:
     height, width = alpha.shape
     rows, columns = -(-height // cell_px), -(-width // cell_px)
@@ -92,7 +92,7 @@ def _edge_differences(
             for y in range(max(row - 1, 0), min(row + 2, rows)):
                 for x in range(max(column - 1, 0), min(column + 2, columns)):
                     if full[y, x] > 0.01:
-                        step = np.log((beyond[y, x] / full[y, x] + 10) / own) / hiding
+                        step = np.log((beyond[y, x] / full[y, x] + 10) / own) / HIDING_CONTRAST
                         outside += float(full[y, x] * max(1 - step * step, 0))
             edge = min(outside / float(3 * samples), 1.0) ** 2 / samples
             weights[row, column] *= edge

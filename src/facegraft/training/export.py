@@ -49,10 +49,10 @@ def export_network(
     inputs, _ = lesson.start(0)(CALIBRATION_COUNT, 0)
     deployed = _Deployed(network, nn.Softmax(dim=-1) if softmax else nn.Identity())
     if not isinstance(network, UNet):
-        write_onnx(deployed, torch.from_numpy(inputs[:1]), path)
+        _write_onnx(deployed, torch.from_numpy(inputs[:1]), path)
         return
     with tempfile.TemporaryDirectory() as folder, atomic_write(path) as partial:
-        write_onnx(deployed, torch.from_numpy(inputs[:1]), traced := Path(folder, "traced.onnx"))
+        _write_onnx(deployed, torch.from_numpy(inputs[:1]), traced := Path(folder, "traced.onnx"))
         quantization.quant_pre_process(traced, traced, skip_symbolic_shape=True)
         quantization.quantize_static(
             traced,
@@ -76,7 +76,7 @@ def build_network(network: nn.Module, lesson: Lesson, schedule: Schedule, path: 
     checkpoint.unlink()
 
 
-def write_onnx(network: nn.Module, sample: Tensor, path: PathLike) -> None:
+def _write_onnx(network: nn.Module, sample: Tensor, path: PathLike) -> None:
     """For a network that takes pictures of any size and gives maps, with channels last."""
     with atomic_write(path) as partial, warnings.catch_warnings():
         # The tracing exporter is deprecated, but its successor needs one more package.

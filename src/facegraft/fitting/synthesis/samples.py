@@ -69,7 +69,7 @@ def sample_slopes(model: MorphableModel) -> Floats:
     moves, nudge = vertex_slopes(model), 0.25
     mean = shading_normals(model, model.mean_mm)
     nudged = [shading_normals(model, model.mean_mm + nudge * move.T) for move in moves.T]
-    turns = (np.moveaxis(np.array(nudged), 0, 2) - mean[..., None]) / nudge
+    turns = (np.stack(nudged, axis=2) - mean[..., None]) / nudge
     return surface_samples(model).of(np.concatenate([moves, turns], axis=1))
 
 
