@@ -30,15 +30,15 @@ from PIL import Image
 
 import facegraft as fg
 from benchmarks.measuring import FACEGRAFT, Cost, measure_apart
-from facegraft.jobs.anonymization.finding import search_hard
-from facegraft.jobs.drafts.photo import PREVIEW_PX, DraftPhoto
-from facegraft.jobs.drafts.review import Review
-from facegraft.jobs.drafts.swap import DraftSwap
-from facegraft.jobs.drafts.tints import tinted_close_up
+from facegraft.jobs.anonymize.finding import search_hard
 from facegraft.jobs.segment import SegmentJob
 from facegraft.perception.crops import crop, square_around
 from facegraft.perception.faces import find_main_face
-from facegraft.pipeline.scaling import window_on
+from facegraft.studio.editing.photo import PREVIEW_PX, DraftPhoto
+from facegraft.studio.editing.review import Review
+from facegraft.studio.editing.swap import DraftSwap
+from facegraft.studio.editing.tints import tinted_close_up
+from facegraft.studio.editing.window import window_on
 from facegraft.studio.pictures import data_url, patch_of
 from facegraft.studio.views.try_on import CARD_PX
 from tests.clips import write_clip

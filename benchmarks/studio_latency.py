@@ -23,17 +23,17 @@ os.environ.update(dict.fromkeys(BLAS_THREAD_LIMITS, "1"))
 import numpy as np
 from PIL import Image
 
-from facegraft.jobs.anonymization.finding import search_hard
-from facegraft.jobs.drafts.face import Move, Stroke
-from facegraft.jobs.drafts.photo import DraftPhoto
-from facegraft.jobs.drafts.review import Review
-from facegraft.jobs.drafts.swap import DraftSwap
-from facegraft.jobs.drafts.tints import tinted_close_up
+from facegraft.jobs.anonymize.finding import search_hard
 from facegraft.media.picture import Picture
 from facegraft.media.samples import sample_paths
 from facegraft.method import PRESETS
 from facegraft.model.segmentation import Part
-from facegraft.pipeline.scaling import window_on
+from facegraft.studio.editing.face import Move, Stroke
+from facegraft.studio.editing.photo import DraftPhoto
+from facegraft.studio.editing.review import Review
+from facegraft.studio.editing.swap import DraftSwap
+from facegraft.studio.editing.tints import tinted_close_up
+from facegraft.studio.editing.window import window_on
 from facegraft.studio.pictures import patch_of
 
 SIZE = 3000, 4000

@@ -15,7 +15,7 @@ from benchmarks.measuring import SHARED, photos_in
 from benchmarks.segmentation import HAND_LENGTH, OBJECT_LENGTH, photographed_objects
 from facegraft.errors import NoFaceError
 from facegraft.evaluation.appearance import light_error
-from facegraft.jobs.swap import swap
+from facegraft.jobs.swap.photo import swap
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.perception.recognition import load_recognizer

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import facegraft
-from facegraft.batch.anonymization.corrections import read_corrections
-from facegraft.batch.anonymization.key import pseudonyms_from
-from facegraft.batch.anonymization.listing import Listing
-from facegraft.batch.augment import list_photos
-from facegraft.batch.swaps import read_pairs
 from facegraft.evaluation import lfw_files
 from facegraft.evaluation.pairings import read_pairings
+from facegraft.jobs.anonymize.corrections import read_corrections
+from facegraft.jobs.anonymize.key.table import pseudonyms_from
+from facegraft.jobs.anonymize.listing import Listing
+from facegraft.jobs.augment import list_photos
+from facegraft.jobs.swap.folder import read_pairs
 from facegraft.storage.points import locate_by_points
 from facegraft.training.label_set import LabelSet
 from tests.actors import ASTRONAUT, head

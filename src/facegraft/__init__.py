@@ -7,34 +7,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from facegraft.batch.anonymize import anonymize_files as anonymize_files
-    from facegraft.batch.audit import audit as audit
-    from facegraft.batch.augment import augment as augment
-    from facegraft.batch.frontalize import frontalize_many as frontalize_many
-    from facegraft.batch.swaps import swap_many as swap_many
-    from facegraft.batch.swaps import swap_pairs as swap_pairs
     from facegraft.errors import FacegraftError as FacegraftError
     from facegraft.errors import NoFaceError as NoFaceError
     from facegraft.evaluation.frontal import evaluate_frontal as evaluate_frontal
     from facegraft.evaluation.lfw import evaluate_lfw as evaluate_lfw
     from facegraft.evaluation.masks import evaluate_masks as evaluate_masks
     from facegraft.evaluation.swaps import evaluate_swaps as evaluate_swaps
-    from facegraft.jobs.anonymization.files import AnonymizeSettings as AnonymizeSettings
-    from facegraft.jobs.anonymization.outcome import Correction as Correction
-    from facegraft.jobs.anonymize import anonymize as anonymize
-    from facegraft.jobs.frontalize import frontalize as frontalize
+    from facegraft.jobs.anonymize.audit import audit as audit
+    from facegraft.jobs.anonymize.files import AnonymizeSettings as AnonymizeSettings
+    from facegraft.jobs.anonymize.folder import anonymize_files as anonymize_files
+    from facegraft.jobs.anonymize.outcome import Correction as Correction
+    from facegraft.jobs.anonymize.photo import anonymize as anonymize
+    from facegraft.jobs.augment import augment as augment
+    from facegraft.jobs.frontalize.folder import frontalize_many as frontalize_many
+    from facegraft.jobs.frontalize.photo import frontalize as frontalize
     from facegraft.jobs.matching import match_face as match_face
     from facegraft.jobs.matching import person_in as person_in
-    from facegraft.jobs.reconstruct import reconstruct as reconstruct
-    from facegraft.jobs.reconstruct import render_head as render_head
-    from facegraft.jobs.swap import replace_faces as replace_faces
-    from facegraft.jobs.swap import swap as swap
-    from facegraft.jobs.swap_files import Replacement as Replacement
-    from facegraft.jobs.swap_files import SwapSettings as SwapSettings
-    from facegraft.jobs.swap_files import swap_file as swap_file
-    from facegraft.jobs.try_on import add_hairstyle as add_hairstyle
-    from facegraft.jobs.try_on import try_on as try_on
-    from facegraft.jobs.video import track_faces as track_faces
+    from facegraft.jobs.reconstruct.photo import reconstruct as reconstruct
+    from facegraft.jobs.reconstruct.photo import render_head as render_head
+    from facegraft.jobs.swap.files import Replacement as Replacement
+    from facegraft.jobs.swap.files import SwapSettings as SwapSettings
+    from facegraft.jobs.swap.files import swap_file as swap_file
+    from facegraft.jobs.swap.folder import swap_many as swap_many
+    from facegraft.jobs.swap.folder import swap_pairs as swap_pairs
+    from facegraft.jobs.swap.photo import replace_faces as replace_faces
+    from facegraft.jobs.swap.photo import swap as swap
+    from facegraft.jobs.try_on.photo import add_hairstyle as add_hairstyle
+    from facegraft.jobs.try_on.photo import try_on as try_on
     from facegraft.media.picture import Picture as Picture
     from facegraft.media.reading import load_picture as load_picture
     from facegraft.media.samples import sample_paths as sample_paths
@@ -53,28 +52,29 @@ if TYPE_CHECKING:
     from facegraft.storage.hairstyles import load_hairstyle as load_hairstyle
     from facegraft.storage.hairstyles import remove_hairstyle as remove_hairstyle
     from facegraft.storage.mesh_file import save_mesh as save_mesh
+    from facegraft.video.editing import track_faces as track_faces
 else:
     _EXPORTS = {
-        "batch.anonymize": ["anonymize_files"],
-        "batch.audit": ["audit"],
-        "batch.augment": ["augment"],
-        "batch.frontalize": ["frontalize_many"],
-        "batch.swaps": ["swap_many", "swap_pairs"],
+        "jobs.anonymize.folder": ["anonymize_files"],
+        "jobs.anonymize.audit": ["audit"],
+        "jobs.augment": ["augment"],
+        "jobs.frontalize.folder": ["frontalize_many"],
+        "jobs.swap.folder": ["swap_many", "swap_pairs"],
         "errors": ["FacegraftError", "NoFaceError"],
         "evaluation.frontal": ["evaluate_frontal"],
         "evaluation.lfw": ["evaluate_lfw"],
         "evaluation.masks": ["evaluate_masks"],
         "evaluation.swaps": ["evaluate_swaps"],
-        "jobs.anonymization.files": ["AnonymizeSettings"],
-        "jobs.anonymization.outcome": ["Correction"],
-        "jobs.anonymize": ["anonymize"],
-        "jobs.frontalize": ["frontalize"],
+        "jobs.anonymize.files": ["AnonymizeSettings"],
+        "jobs.anonymize.outcome": ["Correction"],
+        "jobs.anonymize.photo": ["anonymize"],
+        "jobs.frontalize.photo": ["frontalize"],
         "jobs.matching": ["match_face", "person_in"],
-        "jobs.reconstruct": ["reconstruct", "render_head"],
-        "jobs.swap": ["replace_faces", "swap"],
-        "jobs.swap_files": ["Replacement", "SwapSettings", "swap_file"],
-        "jobs.video": ["track_faces"],
-        "jobs.try_on": ["add_hairstyle", "try_on"],
+        "jobs.reconstruct.photo": ["reconstruct", "render_head"],
+        "jobs.swap.photo": ["replace_faces", "swap"],
+        "jobs.swap.files": ["Replacement", "SwapSettings", "swap_file"],
+        "video.editing": ["track_faces"],
+        "jobs.try_on.photo": ["add_hairstyle", "try_on"],
         "media.picture": ["Picture"],
         "media.reading": ["load_picture"],
         "media.samples": ["sample_paths"],

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from facegraft.batch.plan import Task, checked, mirror
-from facegraft.batch.swaps import read_pairs
 from facegraft.errors import InputError, OutputError
+from facegraft.jobs.swap.folder import read_pairs
 
 
 @pytest.fixture(autouse=True)

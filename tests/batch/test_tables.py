@@ -1,9 +1,9 @@
 import pytest
 
 from facegraft.batch import tables
-from facegraft.batch.swaps import PAIR_COLUMNS
 from facegraft.batch.tables import read_table
 from facegraft.errors import InputError
+from facegraft.jobs.swap.folder import PAIR_COLUMNS
 from facegraft.reports.folder import as_csv
 
 ROWS = [["a.jpg", "Zoë, b.jpg", "c.jpg"], ["#1.jpg", "e.jpg", "f.jpg"]]

@@ -145,7 +145,7 @@ def test_failed_rows_are_named_and_the_others_finish(facegraft, photos, monkeypa
 
 
 def test_a_repeated_source_is_analysed_once(facegraft, monkeypatch):
-    from facegraft.jobs import swap as module
+    from facegraft.jobs.swap import photo as module
 
     analysed = []
 

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from facegraft.jobs.swap import swap, swap_layers
+from facegraft.jobs.swap.photo import swap, swap_layers
 from facegraft.media.picture import Picture
 from facegraft.media.samples import sample_paths
 from facegraft.method import BLANZ
@@ -14,7 +14,7 @@ from facegraft.model.pose import rotation_from_angles
 from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import analyze
 from facegraft.pipeline.head import joined, surface_opacity
-from facegraft.pipeline.relighting import new_tone
+from facegraft.transfer.relighting import new_tone
 from tests.rendered import random_face, render, silhouette_of
 
 BACKGROUND = np.array([70, 90, 110])

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 from playwright.sync_api import expect
 
-from facegraft.jobs.swap import swap
+from facegraft.jobs.swap.photo import swap
 from facegraft.media.samples import sample_paths
 from facegraft.media.writing import is_labelled
 from facegraft.method import NIRKIN

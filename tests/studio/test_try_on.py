@@ -1,7 +1,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from facegraft.jobs.try_on import try_on
+from facegraft.jobs.try_on.photo import try_on
 from facegraft.storage.hairstyles import find_hairstyle, list_hairstyles
 from tests.studio.driving import decoded, difference, named, pixels_of
 

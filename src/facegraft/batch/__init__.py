@@ -1,1 +1,1 @@
-"""Many items through one runner."""
+"""The engine of every batch: items in, outcomes out. It knows no job."""

@@ -9,11 +9,11 @@ from os.path import normpath
 from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
+from facegraft.batch.fingerprint import combine, digest_file, digest_job
 from facegraft.batch.plan import Task, checked
 from facegraft.batch.record import Entry, appending_to, default_record, read_record
 from facegraft.batch.runner import Outcome, run
 from facegraft.errors import MissingExtraError, ModelError
-from facegraft.jobs.fingerprint import combine, digest_file, digest_job
 from facegraft.media.files import PathLike
 
 Job: TypeAlias = Callable[..., object]

@@ -52,10 +52,10 @@ def command(
 
     Hair, body, voice and context still identify people. Check the result with `facegraft audit`.
     """
-    from facegraft.batch.anonymize import anonymize_files
     from facegraft.cli.batches import batch_options, conclude
     from facegraft.cli.progress import say, stage_bars
-    from facegraft.jobs.anonymization.files import AnonymizeSettings
+    from facegraft.jobs.anonymize.files import AnonymizeSettings
+    from facegraft.jobs.anonymize.folder import anonymize_files
 
     settings = AnonymizeSettings(
         seed=seed,

@@ -23,7 +23,7 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Write pages of before and after, with the most doubtful files first."""
-    from facegraft.batch.audit import audit
+    from facegraft.jobs.anonymize.audit import audit
 
     result = audit(given, anonymized, output, record=record, force=force)
     print(f"Audit: {result.page}")

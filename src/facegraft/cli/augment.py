@@ -32,9 +32,9 @@ def command(
     record: options.Record = None,
 ) -> None:
     """Give each photo of a data set the face of another, chosen at random within its split."""
-    from facegraft.batch.augment import augment
     from facegraft.cli.batches import batch_options, conclude
-    from facegraft.jobs.swap_files import SwapSettings
+    from facegraft.jobs.augment import augment
+    from facegraft.jobs.swap.files import SwapSettings
     from facegraft.method import as_method
 
     settings = SwapSettings(

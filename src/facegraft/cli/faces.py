@@ -53,10 +53,10 @@ def _in_photo(photo: Path, output: Path | None, force: bool) -> list[dict[str, i
 
 
 def _in_video(video: Path, output: Path | None, force: bool) -> list[dict[str, int]]:
-    from facegraft.jobs.video import track_faces
     from facegraft.reports.contact_sheet import contact_sheet
     from facegraft.reports.face_numbers import face_box
-    from facegraft.tracking.store import PORTRAIT_SIZE
+    from facegraft.video.editing import track_faces
+    from facegraft.video.store import PORTRAIT_SIZE
 
     with stage_bars() as progress, track_faces(video, progress=progress) as tracks:
         found = tracks.every()

@@ -32,7 +32,7 @@ def command(
     record: options.Record = None,
 ) -> None:
     """Show each face frontal, neutral and evenly lit, with a standard hair and shoulders."""
-    from facegraft.jobs.frontalize import FrontalizeJob
+    from facegraft.jobs.frontalize.photo import FrontalizeJob
 
     job = FrontalizeJob(
         portrait=portrait,
@@ -48,8 +48,8 @@ def command(
     if not (photo.is_dir() or options.names_a_folder(output)):
         job(photo, Path(output))
         return
-    from facegraft.batch.frontalize import frontalize_many
     from facegraft.cli.batches import batch_options, conclude
+    from facegraft.jobs.frontalize.folder import frontalize_many
 
     how = batch_options("Turning", record, workers, scheduler)
     conclude(frontalize_many(photo, output, job=job, **how))

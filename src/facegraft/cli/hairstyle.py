@@ -21,7 +21,7 @@ def add(
     force: Annotated[bool, typer.Option("--force", help="Replace a style of that name.")] = False,
 ) -> None:
     """Analyse a style once, and store it."""
-    from facegraft.jobs.try_on import add_hairstyle
+    from facegraft.jobs.try_on.photo import add_hairstyle
 
     style = add_hairstyle(photos, name, library, force=force)
     print(f"Added {style.name} ({_views(len(style.views))}) to {library}")

@@ -32,7 +32,7 @@ def command(
       facegraft reconstruct front.jpg left.jpg right.jpg -o me.face
       facegraft reconstruct me.face -o me.glb
     """
-    from facegraft.jobs.reconstruct_files import reconstruct_file
+    from facegraft.jobs.reconstruct.files import reconstruct_file
 
     chosen = replace(as_method(method), model=model)
     reconstruct_file(photos, output, face=face, points=points, method=chosen, force=force)

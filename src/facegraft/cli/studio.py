@@ -38,7 +38,7 @@ def command(
 
     from platformdirs import user_data_path
 
-    from facegraft.jobs.swap import swap
+    from facegraft.jobs.swap.photo import swap
     from facegraft.media.samples import sample_paths
     from facegraft.method import PRESETS
     from facegraft.studio.server import listen, serve

@@ -10,7 +10,7 @@ import typer
 
 from facegraft.cli import options
 from facegraft.cli.progress import stage_bars
-from facegraft.jobs.swap_files import Replacement, SwapSettings, swap_file
+from facegraft.jobs.swap.files import Replacement, SwapSettings, swap_file
 from facegraft.method import as_method
 
 
@@ -135,8 +135,8 @@ def command(
 
     if layers:
         raise typer.BadParameter("--layers is for one photo, and this is a batch")
-    from facegraft.batch.swaps import swap_many, swap_pairs
     from facegraft.cli.batches import batch_options, conclude
+    from facegraft.jobs.swap.folder import swap_many, swap_pairs
 
     how = batch_options("Swapping", record, workers, scheduler)
     if pairs:

@@ -36,8 +36,8 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Write CUSTOMER in each style and view, and a sheet to compare them."""
-    from facegraft.jobs.swap import open_donor
-    from facegraft.jobs.try_on_files import try_on_files
+    from facegraft.jobs.swap.photo import open_donor
+    from facegraft.jobs.try_on.files import try_on_files
     from facegraft.storage.hairstyles import find_hairstyle
 
     if names and len(styles) > 1:

@@ -14,7 +14,7 @@ from facegraft.evaluation.frontal_files import Photo, read_photos
 from facegraft.evaluation.judging import Subject, judge, observe
 from facegraft.evaluation.verification import roc_curve
 from facegraft.evaluation.work import Work
-from facegraft.jobs.frontalize import frontalize, prepare_portrait
+from facegraft.jobs.frontalize.photo import frontalize, prepare_portrait
 from facegraft.media.files import PathLike
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from facegraft.batch.swaps import PAIR_COLUMNS
 from facegraft.batch.tables import Row, path_in, read_table
 from facegraft.errors import InputError
 from facegraft.evaluation.protocols import PROTOCOLS, Comparison, Swap, Trial
+from facegraft.jobs.swap.folder import PAIR_COLUMNS
 from facegraft.reports.folder import as_csv
 
 COMPARISON_COLUMNS = ("protocol", "fold", "pair", "side", "same", "reference")

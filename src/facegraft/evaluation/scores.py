@@ -12,7 +12,7 @@ from facegraft.errors import ModelError, NoFaceError
 from facegraft.evaluation.judging import Subject, Verdict, judge, observe
 from facegraft.evaluation.protocols import Swap, Trial
 from facegraft.evaluation.work import Work
-from facegraft.jobs.swap import swap as swap_faces
+from facegraft.jobs.swap.photo import swap as swap_faces
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.method import Method

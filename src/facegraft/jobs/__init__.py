@@ -1,1 +1,1 @@
-"""One job on one file."""
+"""The jobs, each with its photo, video and folder forms."""

@@ -20,6 +20,9 @@ class Part(IntEnum):
     """The face, seen through a clear lens."""
 
 
+FACE_PARTS = (Part.FACE, Part.LENS)
+
+
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     """Probabilities over a crop of the picture.

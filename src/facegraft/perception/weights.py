@@ -94,6 +94,13 @@ SCOUT = Model(
     "Apache-2.0; docs/models.md gives the terms of its training data",
     "perception/data/scout.onnx",
 )
+YUNET = Model(
+    "Detector of faces in crowds (OpenCV YuNet)",
+    "MIT",
+    "face_detection_yunet_2023mar.onnx",
+    "opencv/face_detection_yunet",
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+)
 RECOGNISER = Model(
     "Recogniser (OpenCV SFace)",
     "Apache-2.0",

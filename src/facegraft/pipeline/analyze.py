@@ -10,9 +10,10 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import NoFaceError, naming
-from facegraft.fitting.frames import find_spectacles, without_spectacles
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.fitting.light import even_light, fit_light
+from facegraft.fitting.masking import hairless, with_ears_and_neck, without, without_parts
+from facegraft.fitting.spectacles import find_spectacles, without_spectacles
 from facegraft.fitting.texture import extract_texture, head_box, measure_gaze, sure_part
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture, PictureLike
@@ -25,15 +26,13 @@ from facegraft.model.light import Light
 from facegraft.model.mask import Mask, box_around, within
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.phong import Phong
-from facegraft.model.segmentation import Part, Segmentation
+from facegraft.model.segmentation import FACE_PARTS, Part, Segmentation
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.hidden_face import find_hidden_face
 from facegraft.perception.segmenter import segment
-from facegraft.pipeline.masking import hairless, with_ears_and_neck, without, without_parts
 
 Face = TypeVar("Face")
 
-FACE_PARTS = (Part.FACE, Part.LENS)
 # A step of synthesis takes longer than a whole swap, so only heads turned this far get one. A
 # narrower face than this gains nothing by it.
 TURNED_DEG, TURNED_FROM_WIDTH_PX = 32, 115

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.complexion import skin_matte, with_complexion
 from facegraft.compositing.layers import Layer, draw
 from facegraft.compositing.matte import crop_box, soft_matte
 from facegraft.media.picture import Picture
@@ -15,7 +16,6 @@ from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.mask import Mask, scale_of, within
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.pipeline.analyze import Analysis
-from facegraft.pipeline.complexion import skin_matte, with_complexion
 from facegraft.pipeline.compose import compose
 from facegraft.pipeline.flatten import flatten
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.complexion import skin_colour
 from facegraft.fitting.light import even_light
 from facegraft.fitting.texture import AHEAD, MAP_SIDE_MM, flat_texture
 from facegraft.media.picture import Picture
@@ -18,11 +19,10 @@ from facegraft.model.light import Light
 from facegraft.model.mask import Mask
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.pose import Pose
-from facegraft.pipeline.coats import choose_coats
-from facegraft.pipeline.complexion import skin_colour
 from facegraft.rendering.drawing import flat_layout
 from facegraft.rendering.painting import paint
 from facegraft.rendering.rasteriser import Fragments
+from facegraft.transfer.coats import choose_coats
 
 # Texels for each of the photo's pixels at the middle of the face. The cheeks get about one.
 OVERSAMPLING = 1.6

@@ -11,18 +11,18 @@ from facegraft.arrays import Indices, Pixels
 from facegraft.compositing.blending import feather, finish, seam_field
 from facegraft.compositing.haze import hazed
 from facegraft.compositing.layers import Layer, Layers
+from facegraft.compositing.occlusion import visibility
 from facegraft.compositing.warp import outline_warp
 from facegraft.method import AUTO, Method, as_method
 from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
 from facegraft.model.mask import box_around, within
 from facegraft.model.morphable import MorphableModel
-from facegraft.pipeline.coats import choose_coats
-from facegraft.pipeline.posing import pose_face
-from facegraft.pipeline.relighting import new_tone
-from facegraft.pipeline.visibility import visibility
 from facegraft.rendering.drawing import fragments_over
 from facegraft.rendering.painting import paint
+from facegraft.transfer.coats import choose_coats
+from facegraft.transfer.relighting import new_tone
+from facegraft.transfer.shape import pose_face
 
 FEATHER_MM = 1.7
 # The new face fades out over this much before hair or a hand, which keeps their contact shadow.

@@ -15,10 +15,10 @@ from facegraft.model.face import Expression, Identity, Scene, Texture
 from facegraft.model.geometry import Geometry
 from facegraft.model.mask import Box, Mask, ramp
 from facegraft.model.morphable import MorphableModel
-from facegraft.pipeline.coats import choose_coats
 from facegraft.rendering.painting import paint
 from facegraft.rendering.rasteriser import rasterise
 from facegraft.rendering.surface import smooth_over_mesh
+from facegraft.transfer.coats import choose_coats
 
 # The new shape gives way to the old one over these ranges: back toward the ears, up toward the
 # hair and down the neck. All three stay the target's, and must still be attached.

@@ -6,25 +6,25 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats
+from facegraft.compositing.background import background_layer, recoloured
 from facegraft.compositing.blending import finish, seam_field
 from facegraft.compositing.layers import Layer, Layers
-from facegraft.fitting.frames import find_spectacles, frames_over
-from facegraft.method import Method
-from facegraft.model.face import Expression, Identity, Scene
-from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Mask, box_around, ramp
-from facegraft.pipeline.background import background_layer, recoloured
-from facegraft.pipeline.head import freedom, joined, render_head, surface_opacity
-from facegraft.pipeline.relighting import new_tone
-from facegraft.pipeline.surroundings import (
+from facegraft.compositing.surroundings import (
     CONTOUR_SLACK_MM,
     SKIN_PARTS,
     Surroundings,
     face_area,
     surroundings_of,
 )
+from facegraft.fitting.spectacles import find_spectacles, frames_over
+from facegraft.method import Method
+from facegraft.model.face import Expression, Identity, Scene
+from facegraft.model.geometry import Geometry
+from facegraft.model.mask import Mask, box_around, ramp
+from facegraft.pipeline.head import freedom, joined, render_head, surface_opacity
 from facegraft.rendering.drawing import fragments_over
 from facegraft.rendering.rasteriser import Fragments
+from facegraft.transfer.relighting import new_tone
 
 # Room for the background that is reflected.
 MARGIN_MM = 16.0

@@ -3,16 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
-from facegraft.jobs.drafts.photo import DraftPhoto
-from facegraft.jobs.drafts.swap import DraftSwap, Role
-from facegraft.jobs.video import Progress
 from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_face_file, is_video
 from facegraft.media.reading import load_picture
 from facegraft.media.samples import sample_paths
 from facegraft.storage.face_file import load_face
+from facegraft.studio.editing.photo import DraftPhoto
+from facegraft.studio.editing.swap import DraftSwap, Role
 from facegraft.studio.tabs import File, Tab
 from facegraft.studio.widgets import Drop, picture_suffix, renamed
 from facegraft.studio.work import Work
+from facegraft.video.editing import Progress
 
 PROMPTS: dict[Role, str] = {"source": "Drop a photo", "target": "Drop a photo or a video"}
 SUFFIXES = {"source": PICTURE_SUFFIXES | {".face"}, "target": PICTURE_SUFFIXES | VIDEO_SUFFIXES}

@@ -13,7 +13,7 @@ from facegraft.media.metadata import Metadata
 from facegraft.media.picture import Picture
 from facegraft.media.writing import encode_picture
 from facegraft.model.mask import Box
-from facegraft.pipeline.scaling import Window
+from facegraft.studio.editing.window import Window
 
 CHECKS_ACROSS = 32
 

@@ -9,7 +9,7 @@ from nicegui import events, ui
 
 from facegraft.media.picture import Picture
 from facegraft.model.mask import Box, box_around
-from facegraft.pipeline.scaling import window_on
+from facegraft.studio.editing.window import window_on
 from facegraft.studio.pictures import Patch, patch_of
 from facegraft.studio.work import Work
 

@@ -11,8 +11,8 @@ from typing import TypeVar
 from nicegui import ui
 
 from facegraft.errors import FacegraftError
-from facegraft.jobs.video import Progress
 from facegraft.studio.tabs import File, Tab
+from facegraft.video.editing import Progress
 
 Value = TypeVar("Value")
 

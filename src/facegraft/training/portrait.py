@@ -11,7 +11,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import MissingExtraError
-from facegraft.jobs.frontalize import BUNDLED_PORTRAIT
+from facegraft.jobs.frontalize.photo import BUNDLED_PORTRAIT
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.pipeline.analyze import locate

@@ -8,18 +8,17 @@ from zipfile import ZipFile
 
 from nicegui import events
 
-from facegraft.batch.anonymization.corrections import corrections_table
-from facegraft.batch.audit import NO_FACE_DOUBT
 from facegraft.errors import FacegraftError
-from facegraft.jobs.anonymization.finding import search_hard
-from facegraft.jobs.anonymization.outcome import Correction, FaceOutcome, Status
-from facegraft.jobs.drafts.photo import PREVIEW_PX, THUMBNAIL_PX
-from facegraft.jobs.drafts.review import Review
-from facegraft.jobs.video import Progress
+from facegraft.jobs.anonymize.audit import NO_FACE_DOUBT
+from facegraft.jobs.anonymize.corrections import corrections_table
+from facegraft.jobs.anonymize.finding import search_hard
+from facegraft.jobs.anonymize.outcome import Correction, FaceOutcome, Status
 from facegraft.media.picture import Picture
 from facegraft.media.writing import encode_picture
 from facegraft.perception.faces import Search
-from facegraft.pipeline.scaling import Window, window_on
+from facegraft.studio.editing.photo import PREVIEW_PX, THUMBNAIL_PX
+from facegraft.studio.editing.review import Review
+from facegraft.studio.editing.window import Window, window_on
 from facegraft.studio.pictures import Patch, patch_of
 from facegraft.studio.stage import Mark, Stage
 from facegraft.studio.tabs import File, Tab
@@ -37,6 +36,7 @@ from facegraft.studio.widgets import (
     section,
 )
 from facegraft.studio.work import Work
+from facegraft.video.editing import Progress
 
 
 @dataclass(eq=False)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from nicegui import events, ui
 
-from facegraft.jobs.drafts.face import DraftFace, Move, Point, Stroke
-from facegraft.jobs.drafts.photo import DraftPhoto
-from facegraft.jobs.drafts.swap import Role
-from facegraft.jobs.drafts.tints import TINTS, tinted_close_up
 from facegraft.model.segmentation import Part
 from facegraft.perception.guided import MIN_POINT_COUNT, NAMED_POINTS
 from facegraft.studio.desk import Desk
+from facegraft.studio.editing.face import DraftFace, Move, Point, Stroke
+from facegraft.studio.editing.photo import DraftPhoto
+from facegraft.studio.editing.swap import Role
+from facegraft.studio.editing.tints import TINTS, tinted_close_up
 from facegraft.studio.pictures import Patch, patch_of
 from facegraft.studio.stage import Stage
 from facegraft.studio.tabs import Tab

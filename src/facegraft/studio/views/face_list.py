@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from nicegui import ui
 
-from facegraft.jobs.anonymization.outcome import FaceOutcome, Status
-from facegraft.jobs.drafts.photo import THUMBNAIL_PX
+from facegraft.jobs.anonymize.outcome import FaceOutcome, Status
 from facegraft.model.mask import Box
-from facegraft.pipeline.scaling import Window, window_on
+from facegraft.studio.editing.photo import THUMBNAIL_PX
+from facegraft.studio.editing.window import Window, window_on
 from facegraft.studio.pictures import data_url
 from facegraft.studio.widgets import box, choice, hint, image
 

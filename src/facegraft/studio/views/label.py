@@ -8,16 +8,16 @@ from pathlib import Path
 
 from nicegui import events, ui
 
-from facegraft.jobs.video import Progress
 from facegraft.media.files import VIDEO_SUFFIXES
+from facegraft.studio.editing.label_view import tinted_regions
 from facegraft.studio.pictures import Patch, patch_of
 from facegraft.studio.stage import Stage
 from facegraft.studio.tabs import File, Tab
 from facegraft.studio.widgets import Drop, View, box, button, confirm, hint, placeholder, section
 from facegraft.studio.work import Work
 from facegraft.training.label_set import LabelSet
-from facegraft.training.label_view import tinted_regions
 from facegraft.training.video_labels import label_video
+from facegraft.video.editing import Progress
 
 FRAME_COUNT, MOST_FRAMES = 20, 500
 STEP_KEYS = {"n": 1, "PageDown": 1, "p": -1, "PageUp": -1}

@@ -6,14 +6,14 @@ from zipfile import ZipFile
 
 from nicegui import events, ui
 
-from facegraft.jobs.drafts.face import DraftFace
-from facegraft.jobs.drafts.swap import DraftSwap, Role
-from facegraft.jobs.reconstruct import render_head
+from facegraft.jobs.reconstruct.photo import render_head
 from facegraft.media.writing import encode_picture
 from facegraft.pipeline.flatten import flatten
 from facegraft.pipeline.layer_pictures import LAYER_NAMES, layer_pictures
 from facegraft.storage.face_file import save_face
 from facegraft.studio.desk import Desk
+from facegraft.studio.editing.face import DraftFace
+from facegraft.studio.editing.swap import DraftSwap, Role
 from facegraft.studio.pictures import Patch, data_url, patch_of
 from facegraft.studio.stage import Stage
 from facegraft.studio.tabs import Tab

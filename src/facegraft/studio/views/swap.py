@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from nicegui import ui
 
-from facegraft.jobs.drafts.photo import DraftPhoto
-from facegraft.jobs.drafts.swap import DraftSwap
 from facegraft.method import PRESETS
 from facegraft.studio.desk import Desk
+from facegraft.studio.editing.photo import DraftPhoto
+from facegraft.studio.editing.swap import DraftSwap
 from facegraft.studio.pictures import Patch, patch_of
 from facegraft.studio.stage import Mark, Stage
 from facegraft.studio.tabs import File, Tab

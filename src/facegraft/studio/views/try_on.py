@@ -7,11 +7,10 @@ from pathlib import Path
 from nicegui import ui
 
 from facegraft.errors import FacegraftError, InputError
-from facegraft.jobs.try_on import add_hairstyle, try_on
-from facegraft.jobs.video import Progress
+from facegraft.jobs.try_on.photo import add_hairstyle, try_on
 from facegraft.pipeline.analyze import Analysis, analyze
-from facegraft.pipeline.scaling import window_on
 from facegraft.storage.hairstyles import file_stem, hairstyle_paths, load_hairstyle
+from facegraft.studio.editing.window import window_on
 from facegraft.studio.pictures import data_url
 from facegraft.studio.tabs import File, Tab
 from facegraft.studio.widgets import (
@@ -27,6 +26,7 @@ from facegraft.studio.widgets import (
     section,
 )
 from facegraft.studio.work import Work
+from facegraft.video.editing import Progress
 
 CARD_PX = 700
 """Sharp enough for three across a printed page."""

@@ -1,1 +1,0 @@
-"""What `anonymize` needs across files: corrections, keys, the record and the audit."""

@@ -1,0 +1,1 @@
+"""Hide every face of a photo, a video or a folder."""

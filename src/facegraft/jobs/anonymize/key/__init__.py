@@ -1,0 +1,1 @@
+"""The key that gives each person one stranger across files."""

@@ -1,0 +1,70 @@
+"""Which faces can be replaced, which must be covered, and who is spared."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from facegraft.fitting.view import facing
+from facegraft.jobs.anonymize.outcome import FaceOutcome
+from facegraft.jobs.anonymize.regions import features, replaceable
+from facegraft.model.landmarks import Landmarks
+from facegraft.model.mask import Box, Mask, box_around
+from facegraft.model.segmentation import FACE_PARTS
+from facegraft.pipeline.analyze import Analysis
+
+# Past any of these the fit is too loose to trust, or too much of the old face would stay.
+SMALLEST_PX = 28
+MOST_YAW_DEG, MOST_PITCH_DEG = 60, 45
+LEAST_SCORE = 0.6
+MOST_LEFT = 0.5
+# Above the threshold of a swap's --match: here a false match leaves a stranger's face bare.
+KEEP_COSINE = 0.42
+CLEAR_COSINE = 0.65
+COVER_DOUBT, BOX_DOUBT = 0.15, 0.35
+TOO_SMALL, NO_LANDMARKS = "too small to fit", "probably a face, but it cannot be fitted"
+CORRECTED = "by a correction"
+
+
+class Assessment(NamedTuple):
+    can_replace: bool
+    reason: str
+    doubt: float
+
+
+def assess(host: Analysis) -> Assessment:
+    pose, face = host.geometry.pose, host.landmarks
+    if face.width_px < SMALLEST_PX:
+        return Assessment(False, TOO_SMALL, COVER_DOUBT)
+    turn = max(abs(pose.yaw_deg) / MOST_YAW_DEG, abs(pose.pitch_deg) / MOST_PITCH_DEG)
+    left = share_left(host) if host.segmentation else 1.0
+    # Each is 1 at its limit.
+    strain, reason = max(
+        ((1 - face.score) / (1 - LEAST_SCORE), "its landmarks are unsure"),
+        (turn**3, f"turned by {max(abs(pose.yaw_deg), abs(pose.pitch_deg)):.0f} degrees"),
+        (left / MOST_LEFT, f"{left:.0%} of its features lie behind something"),
+    )
+    if not strain <= 1:
+        return Assessment(False, reason, COVER_DOUBT)
+    return Assessment(True, reason if strain > 0.2 else "", round(0.8 * strain, 3))
+
+
+def share_left(host: Analysis) -> float:
+    """Of the brows, eyes, nose and mouth in view, how much a new face would not be drawn over."""
+    geometry = host.geometry
+    model, (height, width) = geometry.model, host.picture.pixels.shape[:2]
+    chosen = features(model)
+    points_px = host.landmarks.points_px[chosen]
+    weights = facing(geometry)[model.landmark_vertices[chosen, 0]]
+    weights = weights * ((points_px[:, :2] >= 0) & (points_px[:, :2] < (width, height))).all(axis=1)
+    drawn = Mask.of_parts(replaceable(host), FACE_PARTS).at(points_px) > 0.7
+    return float(weights @ ~drawn / (weights.sum() + 1e-6))
+
+
+def spared(box: Box, likeness: float) -> FaceOutcome:
+    doubt = round(float(np.interp(likeness, (KEEP_COSINE, CLEAR_COSINE), (1, 0.5))), 3)
+    return FaceOutcome(box, "spared", f"a likeness of {likeness:.2f} to a kept person", doubt)
+
+
+def box_of(face: Landmarks, picture_shape: Sequence[int]) -> Box:
+    return box_around(face.points_px, 0, tuple(picture_shape))

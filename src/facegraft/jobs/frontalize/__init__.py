@@ -1,0 +1,1 @@
+"""Turn a face to the front."""

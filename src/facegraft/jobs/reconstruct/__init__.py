@@ -1,0 +1,1 @@
+"""Make a 3D face from photos."""

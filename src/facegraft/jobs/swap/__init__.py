@@ -1,0 +1,1 @@
+"""Put one face in the place of another."""

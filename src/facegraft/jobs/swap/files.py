@@ -1,0 +1,250 @@
+"""A swap from files to a file, which one swap and a batch of them share.
+
+Imaging libraries load only when a swap is made, so the process that directs a batch stays light.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from facegraft.errors import InputError, OutputError
+from facegraft.media.files import PathLike, is_video
+from facegraft.method import AUTO, Method, surface_masks
+
+if TYPE_CHECKING:
+    from facegraft.jobs.matching import Person
+    from facegraft.jobs.swap.photo import Donor
+    from facegraft.media.credentials import Signer
+    from facegraft.pipeline.analyze import Analysis
+    from facegraft.video.editing import Edit, Progress
+    from facegraft.video.tracks import Tracks
+
+
+_NAMED_FILES = (
+    "match",
+    "source_mask",
+    "target_mask",
+    "hair_mask",
+    "source_points",
+    "target_points",
+)
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """Face number `face` of the target becomes that of `photo`: its main one, or `photo_face`."""
+
+    face: int
+    photo: Path
+    photo_face: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "photo", Path(self.photo))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SwapSettings:
+    """The options of `facegraft swap`. Files are `Path`s: a batch watches those for changes."""
+
+    method: Method = AUTO
+    source_face: int | None = None
+    face: int | Literal["all"] | None = None
+    replacements: tuple[Replacement, ...] = ()
+    match: Path | None = None
+    """A photo of the person to replace, in place of `face`."""
+    recognizer: Path | None = None
+    source_mask: Path | None = None
+    target_mask: Path | None = None
+    hair_mask: Path | None = None
+    source_covered: tuple[str, ...] = ()
+    """The surface masks, "fringe" and "ears", of what is not to be taken from the source."""
+    source_points: Path | None = None
+    """A file of named points on the face, in place of `source_face`."""
+    target_points: Path | None = None
+    visible_label: bool = False
+    signer: "Signer | None" = None
+    force: bool = field(default=False, compare=False)
+
+    def __post_init__(self) -> None:
+        for name in (*_NAMED_FILES, "recognizer"):
+            if (path := getattr(self, name)) is not None:
+                object.__setattr__(self, name, Path(path))
+        object.__setattr__(self, "source_covered", surface_masks(self.source_covered))
+        if self.match and (self.face or self.replacements):
+            raise InputError("--match chooses the face; leave out --face and --replace")
+        if self.source_points and self.source_face:
+            raise InputError("--source-points chooses the face; leave out --source-face")
+        if self.target_points and (self.face or self.replacements or self.match):
+            raise InputError(
+                "--target-points chooses the face; leave out --face, --replace and --match"
+            )
+        numbers = [self.face, *(replacement.face for replacement in self.replacements)]
+        if twice := next((n for n in numbers if numbers.count(n) > 1), None):
+            raise InputError(f"face {twice} is given two sources; name each face once")
+
+    def check_source(self, *, given: bool) -> None:
+        """Raise if a source is `given` and has no face to go to, or is needed and is not."""
+        if given and self.replacements and not isinstance(self.face, int):
+            raise InputError("with --replace, leave SOURCE out, or give it a face with --face N")
+        if not given and (
+            self.face
+            or self.source_face
+            or self.source_mask
+            or self.source_points
+            or not self.replacements
+        ):
+            raise InputError("the SOURCE photo is missing; give it before TARGET")
+
+    @property
+    def files(self) -> list[Path]:
+        """The pictures that these settings name, which an output must not replace."""
+        photos = (replacement.photo for replacement in self.replacements)
+        named = (getattr(self, name) for name in _NAMED_FILES)
+        return [path for path in (*photos, *named, self.method.model) if path]
+
+
+@dataclass
+class SwapJob:
+    """Swaps with fixed settings. It keeps the last source, so swaps in a row analyse it once."""
+
+    settings: SwapSettings = field(default_factory=SwapSettings)
+    progress: "Progress | None" = field(default=None, compare=False)
+    """Told of each frame of a video."""
+    layers: Path | None = field(default=None, compare=False)
+    """A folder for the three layers of one picture."""
+    _last: "tuple[Path, Donor] | None" = field(default=None, compare=False, init=False)
+
+    def __call__(self, *paths: Path) -> None:
+        """`paths` are source, target and output. With only replacements, the source is left out."""
+        from facegraft.jobs.swap.photo import exchange
+        from facegraft.media.writing import check_output
+        from facegraft.pipeline.flatten import flatten
+        from facegraft.pipeline.layer_pictures import LAYER_NAMES, layer_pictures
+
+        *sources, target, output = paths
+        settings = self.settings
+        settings.check_source(given=bool(sources))
+        if is_video(target):
+            if self.layers or settings.target_points:
+                raise InputError(
+                    f"{target}: is a video; --layers and --target-points are for photos"
+                )
+            if settings.hair_mask:
+                raise InputError(f"{target}: is a video, whose hair moves; leave out --hair-mask")
+            self._swap_video(sources[0] if sources else None, target, output)
+            return
+        layer_paths = (
+            {name: self.layers / f"{name}.png" for name in LAYER_NAMES} if self.layers else {}
+        )
+        for path in (output, *layer_paths.values()):
+            check_output(path, [*sources, target, *settings.files], settings.force)
+        if output.resolve() in [path.resolve() for path in layer_paths.values()]:
+            raise OutputError(f"{output}: is the name of a layer; pick another for the result")
+        picture, faces = exchange(
+            self._pairs(sources[0] if sources else None, target), settings.method
+        )
+        result = flatten(picture, faces, spend=not layer_paths)
+        if settings.visible_label:
+            from facegraft.media.visible_label import add_visible_label
+
+            result = add_visible_label(result)
+        if layer_paths:
+            for name, layer in layer_pictures(picture, faces, finished=result).items():
+                layer.save(layer_paths[name], force=settings.force, signer=settings.signer)
+        result.save(output, force=settings.force, signer=settings.signer)
+
+    def _pairs(self, source: Path | None, target: Path) -> "list[tuple[Donor, Analysis]]":
+        from facegraft.jobs.matching import match_face
+        from facegraft.jobs.swap.photo import choose_hosts, numbered_pairs
+        from facegraft.media.reading import load_picture
+        from facegraft.storage.points import locate_by_points
+
+        settings = self.settings
+        method, masks = settings.method, (settings.target_mask, settings.hair_mask)
+        if source and not settings.replacements:
+            donor, picture = self._donor(source), load_picture(target)
+            face = match_face(picture, self._person) if settings.match else settings.face
+            if settings.target_points:
+                face = locate_by_points(picture, settings.target_points)
+            return [(donor, host) for host in choose_hosts(picture, face, method, *masks)]
+        donors = dict(self._other_donors)
+        if source and isinstance(settings.face, int):
+            donors[settings.face] = self._donor(source)
+        return numbered_pairs(target, donors, method, *masks)
+
+    def _swap_video(self, source: Path | None, target: Path, output: Path) -> None:
+        from facegraft.jobs.swap.video import choose_tracks, swap_edit
+        from facegraft.media.video.writing import Packaging
+        from facegraft.video.editing import VideoSettings, edit_video
+
+        settings = self.settings
+        # Before the long work, so that a bad photo is told at once.
+        donor, others = source and self._donor(source), self._other_donors
+        face = self._person if settings.match else settings.face
+
+        def plan(tracks: "Tracks") -> "Edit":
+            donors = dict.fromkeys(choose_tracks(tracks, face), donor) if donor else {}
+            donors |= {choose_tracks(tracks, n)[0]: other for n, other in others.items()}
+            return swap_edit(donors, settings.method)
+
+        how = VideoSettings(
+            method=settings.method,
+            mask=settings.target_mask,
+            visible_label=settings.visible_label,
+            packaging=Packaging(signer=settings.signer),
+            force=settings.force,
+        )
+        edit_video(
+            target, output, plan, recipe=[source, settings], settings=how, progress=self.progress
+        )
+
+    def _donor(self, source: Path) -> "Donor":
+        from facegraft.jobs.swap.photo import open_donor
+
+        last, settings = self._last, self.settings
+        if last is None or last[0] != source:
+            donor = open_donor(
+                source,
+                settings.method,
+                face=settings.source_face,
+                points=settings.source_points,
+                mask=settings.source_mask,
+                covered=settings.source_covered,
+            )
+            self._last = last = source, donor
+        return last[1]
+
+    @cached_property
+    def _other_donors(self) -> "dict[int, Donor]":
+        from facegraft.jobs.swap.photo import as_donor
+
+        method, replacements = self.settings.method, self.settings.replacements
+        return {r.face: as_donor(r.photo, method, face=r.photo_face) for r in replacements}
+
+    @cached_property
+    def _person(self) -> "Person":
+        from facegraft.jobs.matching import person_in
+
+        assert self.settings.match
+        return person_in(self.settings.match, recognizer=self.settings.recognizer)
+
+
+def swap_file(
+    source: PathLike | None,
+    target: PathLike,
+    output: PathLike,
+    *,
+    settings: SwapSettings | None = None,
+    progress: "Progress | None" = None,
+    layers: PathLike | None = None,
+) -> None:
+    """Write `target` with the face of `source` to `output`, which is checked before any work.
+
+    `source` is None when the settings' replacements name all the sources. `target` is a photo or
+    a video. For a video, `progress(stage, done, total)` is called at each frame and may raise to
+    stop the job, which the same call will then take up where it stopped. For a photo,
+    the folder `layers` gets background.png, face.png and hair.png.
+    """
+    paths = (Path(path) for path in (source, target, output) if path is not None)
+    SwapJob(settings or SwapSettings(), progress, Path(layers) if layers else None)(*paths)

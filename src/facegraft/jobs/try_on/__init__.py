@@ -1,0 +1,1 @@
+"""Show a customer in other hairstyles."""

@@ -1,0 +1,1 @@
+"""The state of each edit that the page shows, with its undo."""

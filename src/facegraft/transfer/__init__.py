@@ -1,0 +1,1 @@
+"""What passes from each photo to the new face: shape, skin, eyes and mouth."""

@@ -1,0 +1,1 @@
+"""Faces through time: one pass tracks them, and a second redraws them."""
