@@ -52,7 +52,7 @@ def _prepare(texture: Texture, zoom: float, variance_px: float, profile: bytes |
     pixels = _resized(pixels, zoom) if zoom > 1 else pixels
     light = texture.light
     if profile != texture.icc_profile:
-        levels = np.rint(light.shading[None] * 257).astype(np.uint16)
+        levels = np.rint(light.shading[None].clip(0, 255) * 257).astype(np.uint16)
         shading = convert_profile(levels, texture.icc_profile, profile)[0] / np.float32(257)
         light = replace(light, shading=shading)
     x, y = (
