@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facegraft.batch.fingerprint import digest_file
-from facegraft.jobs.anonymize.outcome import Correction, FaceOutcome, Pseudonym
+from facegraft.jobs.anonymize.outcome import (
+    Area,
+    Correction,
+    FaceOutcome,
+    NearMiss,
+    Pseudonym,
+    SearchKind,
+    Style,
+)
 from facegraft.media.files import is_video
 
 if TYPE_CHECKING:
@@ -21,6 +29,11 @@ class AnonymizeSettings:
     """The options of `facegraft anonymize` that are the same for every file."""
 
     seed: int = 0
+    style: Style = "replace"
+    area: Area = "face"
+    search: SearchKind = "full"
+    keep_time: bool = False
+    """Keep the time at which a photo was taken."""
     keep: tuple[Path, ...] = ()
     """A photo of each person to spare."""
     recognizer: Path | None = None
@@ -33,6 +46,12 @@ class AnonymizeSettings:
     def __post_init__(self) -> None:
         object.__setattr__(self, "keep", tuple(map(Path, self.keep)))
         object.__setattr__(self, "recognizer", self.recognizer and Path(self.recognizer))
+
+    def check_search(self) -> None:
+        """Raises `ModelError` if the search needs a network that cannot be had."""
+        from facegraft.jobs.anonymize.finding import check_search
+
+        check_search(self.search)
 
     def people_to_keep(self) -> "list[Person]":
         from facegraft.jobs.matching import person_in
@@ -58,9 +77,10 @@ class AnonymizeJob:
         # A copy of the original must not stay among the outputs, and replacing it loses nothing.
         force = self.settings.force or is_copy(output, original)
         write = self._video if is_video(original) else self._photo
-        faces = write(original, output, corrections, pseudonyms, force)
+        faces, near_miss = write(original, output, corrections, pseudonyms, force)
         return {
             "faces": [asdict(face) for face in faces],
+            "near_miss": near_miss and asdict(near_miss),
             "corrections": [asdict(correction) for correction in corrections],
         }
 
@@ -71,7 +91,7 @@ class AnonymizeJob:
         corrections: Sequence[Correction],
         pseudonyms: Sequence[Pseudonym],
         force: bool,
-    ) -> list[FaceOutcome]:
+    ) -> tuple[list[FaceOutcome], NearMiss | None]:
         from facegraft.jobs.anonymize.photo import anonymize
         from facegraft.media.visible_label import add_visible_label
         from facegraft.media.writing import check_output
@@ -81,13 +101,17 @@ class AnonymizeJob:
         result = anonymize(
             original,
             seed=settings.seed,
+            style=settings.style,
+            area=settings.area,
+            search=settings.search,
+            keep_time=settings.keep_time,
             keep=self._kept,
             corrections=corrections,
             pseudonyms=pseudonyms,
         )
         picture = add_visible_label(result.picture) if settings.visible_label else result.picture
         picture.save(output, force=force, signer=settings.signer)
-        return result.faces
+        return result.faces, result.near_miss
 
     def _video(
         self,
@@ -96,7 +120,7 @@ class AnonymizeJob:
         corrections: Sequence[Correction],
         pseudonyms: Sequence[Pseudonym],
         force: bool,
-    ) -> list[FaceOutcome]:
+    ) -> tuple[list[FaceOutcome], NearMiss | None]:
         from facegraft.jobs.anonymize.video import VideoAnonymizer
         from facegraft.media.picture import Provenance
         from facegraft.media.video.writing import Packaging
@@ -116,7 +140,7 @@ class AnonymizeJob:
         edit_video(
             original, output, anonymizer.plan, recipe=recipe, settings=how, progress=self.progress
         )
-        return anonymizer.outcomes()
+        return anonymizer.outcomes(), None
 
     @cached_property
     def _kept(self) -> "list[Person]":

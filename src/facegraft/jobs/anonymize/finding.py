@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraft.errors import InputError, naming
+from facegraft.errors import InputError, ModelError, naming
 from facegraft.jobs.anonymize.cover import Cover, box_of_square
-from facegraft.jobs.anonymize.outcome import Correction
+from facegraft.jobs.anonymize.outcome import Correction, SearchKind
 from facegraft.jobs.anonymize.triage import LEAST_SCORE, box_of
 from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.mask import Box
+from facegraft.perception import weights
 from facegraft.perception.crops import Square, square_around
 from facegraft.perception.faces import Search, search_faces
 from facegraft.perception.faint_faces import with_faint_faces
@@ -37,7 +38,18 @@ class Finding:
         return (left + right) / 2, (top + bottom) / 2
 
 
-def search_hard(picture: Picture) -> Search:
+def check_search(kind: SearchKind) -> None:
+    """Raises `ModelError` if that search needs a network that cannot be had."""
+    if kind == "full":
+        try:
+            weights.path_of(weights.YUNET)
+        except ModelError as error:
+            raise ModelError(
+                f"{error}; or go on without it, and miss more faces, with --search bundled"
+            ) from error
+
+
+def search_hard(picture: Picture, kind: SearchKind = "full") -> Search:
     search = _search(picture)
     known = [square_around(face, 1.0) for face in search.faces] + search.boxes
     boxes = search.boxes + _in_transparency(picture, known)

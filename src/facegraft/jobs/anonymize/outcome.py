@@ -9,6 +9,10 @@ if TYPE_CHECKING:
 Status = Literal["replaced", "covered", "spared"]
 Action = Literal["add", "cover", "spare"]
 ACTIONS: tuple[Action, ...] = ("add", "cover", "spare")
+Style = Literal["replace", "blur", "mosaic", "solid"]
+Area = Literal["face", "head"]
+SearchKind = Literal["full", "bundled"]
+"""The full search adds YuNet, which is fetched once. The bundled one misses more faces."""
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,13 @@ class FaceOutcome:
     frame: int | None = None
     """In a video: the most doubtful frame, which `box` belongs to."""
     track: int | None = None
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    """Of all the places in a file that were left as they were, the one most like a face."""
+
+    box: "Box"
+    doubt: float
+    """From 0 to 1, like a face's. At 1 it had all but enough evidence to be hidden."""
+    frame: int | None = None

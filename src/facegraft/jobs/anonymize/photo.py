@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from facegraft.jobs.anonymize import triage
 from facegraft.jobs.anonymize.cover import Cover
 from facegraft.jobs.anonymize.finding import Finding, find_all, search_hard
-from facegraft.jobs.anonymize.outcome import Correction, FaceOutcome, Pseudonym
+from facegraft.jobs.anonymize.outcome import (
+    Area,
+    Correction,
+    FaceOutcome,
+    NearMiss,
+    Pseudonym,
+    SearchKind,
+    Style,
+)
 from facegraft.jobs.anonymize.redrawing import redraw
 from facegraft.jobs.anonymize.strangers.disguise import Disguise
 from facegraft.jobs.anonymize.strangers.stranger import sample_stranger
@@ -27,6 +35,7 @@ class Anonymized:
     """With no metadata but its colour, resolution and capture time."""
     faces: list[FaceOutcome]
     """From left to right. A picture without a face has none, and is no error."""
+    near_miss: NearMiss | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +52,10 @@ def anonymize(
     picture: PictureLike,
     *,
     seed: int = 0,
+    style: Style = "replace",
+    area: Area = "face",
+    search: SearchKind = "full",
+    keep_time: bool = False,
     keep: Sequence[Person] = (),
     corrections: Sequence[Correction] = (),
     pseudonyms: Sequence[Pseudonym] = (),
@@ -54,8 +67,20 @@ def anonymize(
     """
     picture = load_picture(picture)
     plan = plan_anonymization(
-        picture, seed=seed, keep=keep, corrections=corrections, pseudonyms=pseudonyms
+        picture,
+        search=search_hard(picture, search),
+        seed=seed,
+        style=style,
+        area=area,
+        keep=keep,
+        corrections=corrections,
+        pseudonyms=pseudonyms,
     )
+    return carry_out(picture, plan, keep_time=keep_time)
+
+
+def carry_out(picture: Picture, plan: Plan, *, keep_time: bool = False) -> Anonymized:
+    """The result of a plan."""
     result = redraw(picture, plan.disguises, plan.covers, plan.spared)
     return Anonymized(result.without_private_metadata(), plan.faces)
 
@@ -65,6 +90,8 @@ def plan_anonymization(
     *,
     search: Search | None = None,
     seed: int = 0,
+    style: Style = "replace",
+    area: Area = "face",
     keep: Sequence[Person] = (),
     corrections: Sequence[Correction] = (),
     pseudonyms: Sequence[Pseudonym] = (),
