@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from facegraft.batch.startup import BLAS_THREAD_LIMITS
+from facegraft.media.files import write_whole
+from facegraft.perception import weights
 
 # As in the command and its workers: the number of threads changes how BLAS rounds.
 os.environ.update(dict.fromkeys(BLAS_THREAD_LIMITS, "1"))
@@ -18,6 +20,16 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _models_from_shared():
+    """Puts the hub's models that ../shared has where a download would, so no test needs the hub."""
+    for model in weights.MODELS:
+        copy = SHARED / "models" / model.file_name
+        if copy.is_file() and not weights.locate(model):
+            weights.models_folder().mkdir(parents=True, exist_ok=True)
+            write_whole(weights.models_folder() / copy.name, copy.read_bytes())
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,8 @@ import io
 import logging
 import os
 import socket
+import subprocess
+import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +15,7 @@ import pytest
 
 from facegraft.cli import invoke
 from facegraft.errors import ModelError
+from facegraft.media.samples import sample_paths
 from facegraft.perception import weights
 from facegraft.perception.weights import Model, Wheel
 
@@ -33,7 +36,7 @@ CONTENT = zipped({"nets/a.tflite": b"first", "nets/b.tflite": b"second", "nets/c
 WHEEL = Wheel("nets-1.0-cp27-cp27m-some_other_platform.whl", digest(CONTENT))
 FIRST = Model("First", "MIT", "nets/a.tflite", WHEEL, digest(b"first"))
 SECOND = Model("Second", "CC0", "nets/b.tflite", WHEEL, digest(b"second"))
-FROM_HUB = Model("Third", "MIT", "c.onnx", "someone/third", digest(b"third"))
+FROM_HUB = Model("Third", "MIT", "c.onnx", "someone/third", digest(b"third"), only_for="counting")
 
 
 @pytest.fixture
@@ -196,3 +199,25 @@ def test_the_command_lists_and_fetches(index, capsys):
     listing = capsys.readouterr().out
     assert "CC0" in listing
     assert str(index.folder / "b.tflite") in listing
+
+
+def test_the_command_only_warns_of_a_model_that_swaps_do_not_need(index, monkeypatch, capsys):
+    def refuse(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    monkeypatch.setattr(weights, "MODELS", (FROM_HUB, FIRST))
+    assert invoke(["models"]) == 0
+    assert "Only counting needs it" in capsys.readouterr().err
+    assert "a.tflite" in kept(index.folder)
+
+
+def test_a_plain_swap_needs_nothing_from_the_hub(tmp_path):
+    for model in weights.MODELS:
+        if model.origin and not model.only_for:
+            (tmp_path / model.file_name).write_bytes(weights.load(model))
+    settings = os.environ | {"FACEGRAFT_MODELS": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-m", "facegraft", "swap", *sample_paths(), "-o", tmp_path / "a.jpg"]
+    run = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert "Fetching" not in run.stderr

@@ -13,25 +13,25 @@ def command(
 ) -> None:
     """List each model with its licence and place, and fetch the missing ones for use offline.
 
-    They are kept in your cache, or in the folder that FACEGRAFT_MODELS names. Swaps do not use the
-    recogniser, so failing to fetch it is only a warning.
+    They are kept in your cache, or in the folder that FACEGRAFT_MODELS names. Failing to fetch a
+    model that swaps do not use is only a warning.
     """
     from facegraft.perception import weights
 
-    failures: dict[object, ModelError] = {}
+    fatal = None
     for model in weights.MODELS:
         place = weights.locate(model)
-        if not (place or list_only or model.origin in failures):
+        if not (place or list_only or fatal):
             try:
                 place = weights.path_of(model)
             except ModelError as error:
-                failures[model.origin] = error
+                if model.only_for:
+                    say(f"facegraft: {error}. Only {model.only_for} needs it.")
+                else:
+                    fatal = error
         print(model.name)
         print(f"  licence  {model.licence}")
         print(f"  source   {model.source}")
         print(f"  place    {place or 'not fetched'}", flush=True)
-    optional = failures.pop(weights.RECOGNISER.origin, None)
-    if failures:
-        raise next(iter(failures.values()))
-    if optional:
-        say(f"facegraft: swaps work without the recogniser. {optional}")
+    if fatal:
+        raise fatal

@@ -37,6 +37,8 @@ class Model:
     origin: Wheel | str | None = None
     """A wheel, a Hugging Face repository, or None if it is part of this package."""
     sha256: str = ""
+    only_for: str = ""
+    """What alone needs it, if a plain swap does not."""
 
     @property
     def file_name(self) -> str:
@@ -100,6 +102,7 @@ YUNET = Model(
     "face_detection_yunet_2023mar.onnx",
     "opencv/face_detection_yunet",
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    only_for="finding faces in crowds",
 )
 RECOGNISER = Model(
     "Recogniser (OpenCV SFace)",
@@ -107,6 +110,7 @@ RECOGNISER = Model(
     "face_recognition_sface_2021dec.onnx",
     "opencv/face_recognition_sface",
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    only_for="telling people apart",
 )
 MODELS = (
     NEAR_DETECTOR,
@@ -116,6 +120,7 @@ MODELS = (
     SEGMENTER,
     SPECTACLES,
     SCOUT,
+    YUNET,
     RECOGNISER,
 )
 
