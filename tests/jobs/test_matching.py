@@ -4,7 +4,7 @@ from PIL import Image
 
 from facegraft.cli import invoke
 from facegraft.errors import NoFaceError
-from facegraft.jobs.matching import match_face, person_in
+from facegraft.jobs.matching import match_face, match_faces, person_in
 from facegraft.media.reading import load_picture
 from facegraft.media.samples import sample_paths
 
@@ -52,3 +52,21 @@ def test_swap_with_match_changes_that_person_alone(shared, photo, tmp_path, caps
     assert swap(PEOPLE[2]) == 1
     assert "nobody here is the person" in capsys.readouterr().err
     assert not (tmp_path / f"{PEOPLE[2]}.png").exists()
+
+
+# The pairs of London's sitters whom the judge finds most alike.
+LOOKALIKES = [("009", "019"), ("012", "138"), ("042", "099"), ("062", "126")]
+
+
+@pytest.mark.parametrize(("sitter", "lookalike"), LOOKALIKES)
+def test_a_reflection_is_matched_and_a_lookalike_is_not(shared, sitter, lookalike):
+    def view(name, who):
+        return load_picture(shared / "data/london" / name / f"{who}.jpg").pixels[::2, ::2]
+
+    person = person_in(
+        view("neutral_front", sitter), recognizer=shared / "judge/mobilefacenet.onnx"
+    )
+    reflection = view("smiling_left_3quarter", sitter)[:, ::-1]
+    group = np.hstack([view("smiling_front", sitter), view("neutral_front", lookalike), reflection])
+    places = [face.centre_px[0] * 3 // group.shape[1] for face in match_faces(group, person)]
+    assert places == [0, 2]

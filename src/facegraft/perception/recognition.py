@@ -56,7 +56,11 @@ class Recognizer:
 
         `mirror` adds the vector of the face's mirror image: steadier, at twice the cost.
         """
-        planes = align(pixels, landmarks).transpose(2, 0, 1)[None]
+        return self.embed_aligned(align(pixels, landmarks), mirror=mirror)
+
+    def embed_aligned(self, aligned: Pixels, *, mirror: bool = False) -> Floats:
+        """As `embed`, for what `align` returns."""
+        planes = aligned.transpose(2, 0, 1)[None]
         views = (planes, planes[..., ::-1]) if mirror else (planes,)
         outputs = [self._run(view.astype(np.float32, order="C")).ravel() for view in views]
         vector: Floats = np.array(outputs, np.float32).sum(axis=0)

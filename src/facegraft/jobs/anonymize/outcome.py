@@ -58,6 +58,8 @@ class FaceOutcome:
     frame: int | None = None
     """In a video: the most doubtful frame, which `box` belongs to."""
     track: int | None = None
+    near_match: str | None = None
+    """The photo of a person to keep whom this hidden face may be."""
 
 
 @dataclass(frozen=True)
