@@ -1,7 +1,8 @@
 """Which face is the person in a photo."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from facegraft.model.landmarks import Landmarks
 from facegraft.perception.calibration import calibrated
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.recognition import SAME_PERSON_COSINE, Recognizer, load_recognizer
+
+Seen = TypeVar("Seen", bound=Hashable)
+"""A face of a photo, or a track of a video."""
+Portraits: TypeAlias = Mapping[Seen, Sequence[tuple[Pixels, Landmarks]]]
+"""One or more views of each."""
 
 # Lookalikes reach 0.57 among London's sitters and 0.59 in LFW. Raising this loses true matches.
 CERTAIN_COSINE = 0.6
@@ -29,11 +35,11 @@ class Person:
 
     def likeness(self, pixels: Pixels, face: Landmarks) -> float:
         """A cosine; from `SAME_PERSON_COSINE` up, the face is probably this person's."""
-        return self.likeness_to([self.recognizer.embed(pixels, face, mirror=True)])
+        return self.likeness_to(embed_views(self.recognizer, [(pixels, face)]))
 
-    def likeness_to(self, embeddings: Sequence[Floats]) -> float:
+    def likeness_to(self, embeddings: Floats) -> float:
         """The mean over the better half of one face's views, since a hand or a turn lowers it."""
-        cosines = np.sort(np.array(embeddings) @ self.embedding)
+        cosines = np.sort(embeddings @ self.embedding)
         return float(cosines[len(cosines) // 2 :].mean())
 
     @property
@@ -41,9 +47,31 @@ class Person:
         """What a mere lookalike does not reach, with this recogniser."""
         return calibrated(CERTAIN_COSINE, self.recognizer)
 
-    def as_seen(self, pixels: Pixels, face: Landmarks) -> "Person":
-        """The same person, known by this view of them instead."""
-        return replace(self, embedding=self.recognizer.embed(pixels, face, mirror=True))
+    def views_among(
+        self,
+        portraits: Portraits[Seen],
+        where: str,
+        are_seen_together: Callable[[Seen, Seen], bool] = lambda _first, _second: True,
+    ) -> list[Seen]:
+        """This person's faces in the picture or video `where`, the likeliest first, or an error.
+
+        A second face in one picture is more often a lookalike than a reflection. So it must be a
+        certain match: for the person's photo, or for the first face, which is in the same light.
+        """
+        embeddings = {seen: embed_views(self.recognizer, portraits[seen]) for seen in portraits}
+        likenesses = {seen: self.likeness_to(each) for seen, each in embeddings.items()}
+        self.best_of(list(likenesses.values()), where)
+
+        def is_certain(seen: Seen, first: Seen) -> bool:
+            to_first = np.mean(embeddings[seen] @ embeddings[first].T)
+            return max(likenesses[seen], float(to_first)) >= self.certain_likeness
+
+        chosen: list[Seen] = []
+        for seen in sorted(likenesses, key=lambda each: -likenesses[each]):
+            first = next((other for other in chosen if are_seen_together(seen, other)), None)
+            if likenesses[seen] >= SAME_PERSON_COSINE and (not first or is_certain(seen, first)):
+                chosen.append(seen)
+        return chosen
 
     def best_of(self, likenesses: Sequence[float], where: str) -> int:
         """The index of the likeliest face of the picture or video `where`, if that is them."""
@@ -75,22 +103,13 @@ def match_face(target: PictureLike, person: Person) -> Landmarks:
 
 
 def match_faces(target: PictureLike, person: Person) -> list[Landmarks]:
-    """Every view of the person in `target`, as in a mirror, with the likeliest first.
-
-    A second face is more often a lookalike than a reflection. So it must be a certain match, for
-    the person's photo or for the first face, which was taken on the same day and in the same light.
-    """
+    """Every view of the person in `target`, as in a mirror, with the likeliest first."""
     picture = load_picture(target)
     with naming(picture.name):
         faces = find_faces(picture.pixels)
-    embeddings = [person.recognizer.embed(picture.pixels, face, mirror=True) for face in faces]
-    likenesses = [person.likeness_to([each]) for each in embeddings]
-    best = person.best_of(likenesses, picture.name)
-    others = (
-        face
-        for face, embedding, likeness in zip(faces, embeddings, likenesses, strict=True)
-        if face is not faces[best]
-        and likeness >= SAME_PERSON_COSINE
-        and max(likeness, embedding @ embeddings[best]) >= person.certain_likeness
-    )
-    return [faces[best], *others]
+    return person.views_among({face: [(picture.pixels, face)] for face in faces}, picture.name)
+
+
+def embed_views(recognizer: Recognizer, views: Sequence[tuple[Pixels, Landmarks]]) -> Floats:
+    """(views, dimensions). With its mirror image added, a reflection scores as the face does."""
+    return np.array([recognizer.embed(pixels, face, mirror=True) for pixels, face in views])

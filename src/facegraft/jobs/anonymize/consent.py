@@ -1,21 +1,15 @@
 """Which faces belong to the people who consented, and which only resemble them."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from facegraft.arrays import Pixels
 from facegraft.jobs.anonymize.outcome import FaceOutcome
-from facegraft.jobs.matching import Person
-from facegraft.model.landmarks import Landmarks
+from facegraft.jobs.matching import Person, Portraits, Seen, embed_views
 from facegraft.perception.calibration import calibrated
 from facegraft.perception.recognition import SAME_PERSON_COSINE
-
-Seen = TypeVar("Seen", bound=Hashable)
-"""A face of a photo, or a track of a video."""
 
 # A spared face is bare, so even the clearest one ranks in the middle of the audit.
 SPARED_DOUBT = (1.0, 0.5)
@@ -46,7 +40,7 @@ class Match:
 
 def match_consenting(
     keep: Sequence[Person],
-    portraits: Mapping[Seen, Iterable[tuple[Pixels, Landmarks]]],
+    portraits: Portraits[Seen],
     are_seen_together: Callable[[Seen, Seen], bool] = lambda _first, _second: True,
 ) -> dict[Seen, Match]:
     """The faces to spare, and the near matches, which are hidden until somebody decides.
@@ -54,12 +48,11 @@ def match_consenting(
     A wrong match leaves a stranger bare, so a face is spared only if the match is certain. Of
     faces that are seen together, one person spares only the likeliest.
     """
-    recognizers = {person.recognizer for person in keep}
-    embeddings = {}
-    for seen, views in portraits.items() if keep else ():
-        listed = list(views)
-        for recognizer in recognizers:
-            embeddings[seen, recognizer] = [recognizer.embed(*v, mirror=True) for v in listed]
+    embeddings = {
+        (seen, recognizer): embed_views(recognizer, views)
+        for recognizer in {person.recognizer for person in keep}
+        for seen, views in portraits.items()
+    }
     found: list[tuple[Seen, Match]] = []
     for person in keep if portraits else ():
         near = calibrated(SAME_PERSON_COSINE, person.recognizer)
