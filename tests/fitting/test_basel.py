@@ -10,6 +10,7 @@ from facegraft import AUTO, BLANZ, analyze, load_face, sample_paths, swap
 from facegraft.cli import invoke
 from facegraft.errors import ModelError
 from facegraft.fitting.basel import LANDMARKS, load_basel_model
+from facegraft.fitting.basel_file import read_basel
 from facegraft.fitting.landmark_solver import EXPRESSION_SPREAD
 from facegraft.model.appearance import default_appearance, mean_albedo, texture_basis
 from facegraft.model.morphable import default_model
@@ -18,7 +19,7 @@ SPREADS_MM = (3.0, 1.5)
 LONGER_NOSE_MM = 6.0
 
 
-def write_basel(path, *, text=lambda text: np.array([text.encode()]), landmarks=LANDMARKS):
+def write_basel(path, *, year=2017, text=np.bytes_, landmarks=LANDMARKS):
     """A face-only mask on a mesh of its own, with a long nose, in Basel's frame and layout."""
     ours = default_model()
     nose = np.exp(-((ours.mean_mm - ours.mean_landmarks_mm[4]) ** 2).sum(axis=1) / 20**2)
@@ -46,7 +47,11 @@ def write_basel(path, *, text=lambda text: np.array([text.encode()]), landmarks=
             file[f"{name}/representer/points"] = points.T.astype("f4")
             file[f"{name}/representer/cells"] = cells.reshape(-1, 3).T.astype("u4")
         named = [{"id": name, "coordinates": marks[at].tolist()} for name, at in landmarks.items()]
-        file["metadata/landmarks/json"] = text(json.dumps(named))
+        if year == 2017:
+            lines = ["{} 1 {} {} {}\n".format(mark["id"], *mark["coordinates"]) for mark in named]
+            file["metadata/landmarks/text"] = text("".join(lines))
+        else:
+            file["metadata/landmarks/json"] = text(json.dumps(named))
     return path
 
 
@@ -116,8 +121,15 @@ def test_a_face_made_on_one_model_serves_another(path, tmp_path):
     assert np.abs(swap(theirs, target).pixels.astype(int) - swap(ours, target).pixels).mean() < 0.3
 
 
-def test_landmarks_may_be_a_string_of_variable_length(tmp_path):
-    assert len(load_basel_model(write_basel(tmp_path / "2019.h5", text=str)).shape_basis) == 2
+@pytest.mark.parametrize("year", [2017, 2019])
+@pytest.mark.parametrize(
+    "text", [str, lambda text: np.array([text.encode()])], ids=["str", "array"]
+)
+def test_landmarks_are_the_same_in_each_layout(path, tmp_path, year, text):
+    other = write_basel(tmp_path / "model.h5", year=year, text=text)
+    found, wanted = (read_basel(each, 1, 1, 1).landmarks for each in (other, path))
+    assert found == wanted
+    assert len(found) > 10
 
 
 def test_other_files_are_refused_by_name(tmp_path):

@@ -79,7 +79,16 @@ def _landmarks(file: Any) -> dict[str, int]:
     points = _finite(file["shape/representer/points"]).T.reshape(
         file["shape/model/mean"].size // 3, 3
     )
-    text = np.ravel(file["metadata/landmarks/json"][()])[0]
     reach = 0.03 * np.ptp(points, axis=0).max()
-    gaps = {m["id"]: np.linalg.norm(points - m["coordinates"], axis=1) for m in json.loads(text)}
+    places = _places(file["metadata/landmarks"])
+    gaps = {name: np.linalg.norm(points - place, axis=1) for name, place in places.items()}
     return {name: int(gap.argmin()) for name, gap in gaps.items() if gap.min() < reach}
+
+
+def _places(group: Any) -> dict[str, list[float]]:
+    """The model of 2019 has JSON, and that of 2017 has lines of `name visibility x y z`."""
+    text = np.ravel(group["json" if "json" in group else "text"][()])[0].decode()
+    if "json" in group:
+        return {mark["id"]: mark["coordinates"] for mark in json.loads(text)}
+    rows = filter(None, map(str.split, text.splitlines()))
+    return {name: [float(x), float(y), float(z)] for name, _, x, y, z, *_ in rows}
