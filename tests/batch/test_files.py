@@ -160,3 +160,11 @@ def test_a_run_that_is_stopped_in_a_write_resumes(workers, signal_name):
     assert done + skipped == 8
     assert skipped >= 3
     assert written().items() >= {f"{number}.txt": f"{number}!" for number in range(8)}.items()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows keeps no pipes among files")
+def test_a_named_pipe_fails_alone():
+    Path("3.txt").unlink()
+    os.mkfifo("3.txt")
+    assert sign_all() == (7, 0, 1)
+    assert "is a pipe" in next(e.error for e in read_record(Path("record.jsonl")) if e.error)

@@ -7,6 +7,7 @@ from facegraft.jobs.frontalize.photo import FrontalizeJob
 from facegraft.jobs.segment import SegmentJob
 from facegraft.jobs.swap.files import Replacement, SwapSettings
 from facegraft.method import AUTO
+from facegraft.perception.segmenter import MODEL_VARIABLE
 
 
 @pytest.mark.parametrize(
@@ -30,3 +31,13 @@ def test_a_file_named_as_text_counts_by_its_content(tmp_path, job_of):
 @pytest.mark.parametrize("job", [SwapSettings(), FrontalizeJob(), SegmentJob()])
 def test_force_does_not_make_finished_work_stale(job):
     assert digest_job(replace(job, force=True)) == digest_job(job)
+
+
+def test_the_segmenter_that_the_environment_names_counts_by_its_content(tmp_path, monkeypatch):
+    bundled, path = digest_job(SwapSettings())[0], tmp_path / "mine.onnx"
+    monkeypatch.setenv(MODEL_VARIABLE, str(path))
+    digests = {bundled}
+    for content in b"before", b"after":
+        path.write_bytes(content)
+        digests.add(digest_job(SwapSettings())[0])
+    assert len(digests) == 3

@@ -78,3 +78,10 @@ def test_pairs_without_outputs_need_a_folder_and_get_distinct_names():
         read_pairs("pairs.csv")
     names = ["out/s_on_t.png", "out/s_on_may-1.jpg", "out/s_on_june-1.jpg"]
     assert outputs(read_pairs("pairs.csv", "out")) == names
+
+
+def test_an_output_folder_through_a_loop_of_links_is_refused(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(OutputError, match="link that goes nowhere"):
+        mirror(tmp_path, tmp_path / "loop" / "out")

@@ -9,7 +9,7 @@ from os.path import normpath
 from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
-from facegraft.batch.fingerprint import combine, digest_file, digest_job
+from facegraft.batch.fingerprint import combine, digest_file, digest_job, digest_settings
 from facegraft.batch.plan import Task, checked
 from facegraft.batch.record import Entry, appending_to, default_record, read_record
 from facegraft.batch.runner import Outcome, run
@@ -97,12 +97,14 @@ class _Step:
         task, earlier = item
         if task.fault:
             return _failed(task, task.fault)
+        if pipe := next(filter(_is_pipe_or_device, task.inputs), None):
+            return _failed(task, f"{pipe}: is a pipe or a device, and a batch reads only files")
         # The digests precede the work, so a file that changes meanwhile is done again next time.
         digests = {path: self.last_digests.get(path) or digest_file(path) for path in task.inputs}
         self.last_digests = digests
         made_from = combine(self.settings_digest, *(digests[path] for path in task.inputs))
         if task.keywords:
-            made_from = combine(made_from, digest_job(task.keywords)[0])
+            made_from = combine(made_from, digest_settings(task.keywords)[0])
         entry = Entry("skipped", task.inputs, task.output, task.origin, fingerprint=earlier)
         if earlier and earlier == combine(made_from, digest_file(task.output)):
             return entry
@@ -113,6 +115,11 @@ class _Step:
             return error
         fingerprint = combine(made_from, digest_file(task.output))
         return replace(entry, status="done", details=details, fingerprint=fingerprint)
+
+
+def _is_pipe_or_device(path: str) -> bool:
+    """Reading one might never end."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))  # noqa: PTH110, PTH112, PTH113
 
 
 def _failed(task: Task, error: str | None) -> Entry:

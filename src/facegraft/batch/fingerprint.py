@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from enum import Enum
@@ -11,6 +12,9 @@ from inspect import isfunction
 from pathlib import Path
 
 from facegraft.media.files import PathLike
+
+MODEL_VARIABLES = ("FACEGRAFT_SEGMENTER",)
+"""Each names a model file that takes the place of a bundled one, in any job."""
 
 
 def digest_file(path: PathLike) -> str:
@@ -31,8 +35,14 @@ def digest_job(job: object) -> tuple[str, list[Path]]:
     """The digest of a job's settings, and the files that they name.
 
     A job is a function, a `partial` or a dataclass. Each `Path` in it counts by its content, and
-    fields with `compare=False` do not count.
+    fields with `compare=False` do not count. The models that the environment chooses count too.
     """
+    models = {name: Path(os.environ[name]) for name in MODEL_VARIABLES if os.environ.get(name)}
+    return digest_settings([job, models] if models else job)
+
+
+def digest_settings(settings: object) -> tuple[str, list[Path]]:
+    """As `digest_job`, of these settings alone."""
     files: list[Path] = []
 
     def plain(value: object) -> object:
@@ -54,4 +64,4 @@ def digest_job(job: object) -> tuple[str, list[Path]]:
         # Bytes and arrays. Anything else raises, which is safer than leaving it out.
         return hashlib.sha256(memoryview(value).tobytes()).hexdigest()  # type: ignore[arg-type]
 
-    return combine(version("facegraft"), json.dumps(job, default=plain, sort_keys=True)), files
+    return combine(version("facegraft"), json.dumps(settings, default=plain, sort_keys=True)), files

@@ -85,7 +85,9 @@ def names_in(folder: Path, *, apart_from: PathLike, suffixes: frozenset[str]) ->
 def check_folder(folder: PathLike) -> None:
     """Raise unless many outputs can go into `folder`, which need not exist yet."""
     path = Path(folder).absolute()
-    nearest = next(each for each in (path, *path.parents) if each.exists())
+    nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    if not nearest.exists():
+        raise OutputError(f"{folder}: leads through a link that goes nowhere; pick another place")
     looks_like_a_file = nearest != path and path.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES
     if looks_like_a_file or not nearest.is_dir():
         raise OutputError(f"{folder}: names a file, and a batch writes many; name a folder")

@@ -17,13 +17,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Generic, cast
 
 from facegraft.batch.outcome import WORKER_DIED, Item, Outcome, Value, attempt, describe_error
-from facegraft.batch.startup import (
-    BLAS_THREAD_LIMITS,
-    keep_freed_memory,
-    log_to,
-    rest_collector,
-    unwind_on_terminate,
-)
+from facegraft.batch.startup import BLAS_THREAD_LIMITS, log_to, take_over_process
 from facegraft.errors import FacegraftError
 
 # A worker killed from outside loses nothing, and an item that kills its worker is given up.
@@ -153,10 +147,8 @@ def _end_with_parent() -> None:
 def _serve(function: Callable[[Item], Value], pipe: Connection, log_level: int) -> None:
     # Ctrl-C reaches every process of the terminal, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    unwind_on_terminate()
+    take_over_process()
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    rest_collector()
-    keep_freed_memory()
     log_to(_PipeHandler(pipe), log_level)  # type: ignore[arg-type]
     with suppress(EOFError, OSError):
         pipe.send(READY)

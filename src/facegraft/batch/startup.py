@@ -10,6 +10,16 @@ import threading
 LOADING_S = 2.0
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 BLAS_THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+process_is_ours = threading.Event()
+"""Set where no host program shares the process, so that its standard error may be redirected."""
+
+
+def take_over_process() -> None:
+    """Change what belongs to the whole process. The library never does this to its host."""
+    process_is_ours.set()
+    rest_collector()
+    keep_freed_memory()
+    unwind_on_terminate()
 
 
 def rest_collector() -> None:
