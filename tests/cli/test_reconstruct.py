@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facegraft import analyze, load_picture
+from facegraft import analyze, load_face, load_picture
 from facegraft.media.writing import is_labelled
 from facegraft.perception.guided import NAMED_POINTS
+from facegraft.storage.hairstyles import load_hairstyle
 
 pytestmark = pytest.mark.usefixtures("photos")
 
@@ -50,7 +51,9 @@ def test_a_face_file_is_a_source_for_every_job(facegraft):
     ("line", "message"),
     [
         ("reconstruct source.jpg -o me.stl", "me.stl: the name gives no format"),
-        ("reconstruct source.jpg wall.png -o me.face", "wall.png: no face found"),
+        ("reconstruct wall.png -o me.face", "wall.png: no face found"),
+        ("reconstruct source.jpg wall.png -o me.face --face 2", "source.jpg: has no face 2"),
+        ("reconstruct source.jpg -o me.face --points 2=p.txt", "p.txt: is for photo 2"),
         ("reconstruct source.jpg other.face -o me.face", "other.face: is finished"),
         ("swap missing.face target.jpg -o me.png", "missing.face: cannot be read"),
         ("swap a.face target.jpg -o me.png --source-face 2", "a.face: holds one finished face"),
@@ -102,3 +105,26 @@ def test_points_place_a_face_where_no_network_sees_one(facegraft):
     y, x = np.nonzero(np.abs(pixels("out.png") - pixels("canvas.png")).max(axis=2) > 15)
     assert len(x) > 500
     assert np.hypot(*np.subtract((x.mean(), y.mean()), landmarks.centre_px)) < 15
+
+
+@pytest.mark.parametrize("photos_given", ["wall.png source.jpg", "source.jpg wall.png"])
+def test_a_photo_without_a_face_is_named_and_the_others_serve(facegraft, photos_given):
+    assert facegraft("reconstruct", "source.jpg", "-o", "alone.face").code == 0
+    run = facegraft("reconstruct", *photos_given.split(), "-o", "me.face")
+    assert run.code == 0
+    assert "wall.png: no face found, so it is left out" in run.errors[0]
+    assert np.array_equal(*(load_face(name).vertices_mm for name in ("me.face", "alone.face")))
+    run = facegraft(*f"hairstyle add {photos_given} --name bob --library styles".split())
+    assert "(1 view)" in run.out
+    assert "wall.png: no face found" in run.errors[0]
+
+
+def test_points_place_the_face_in_any_photo_of_a_hairstyle(facegraft):
+    smaller = analyze("group.png", face=1).landmarks
+    assert analyze("group.png").landmarks.centre_px[0] > 512 > smaller.centre_px[0]
+    write_points("p.txt", smaller)
+    line = "hairstyle add source.jpg group.png --name bob --library styles --points"
+    assert facegraft(*line.split(), "p.txt").code == 2
+    assert facegraft(*line.split(), "2=p.txt").code == 0
+    found = load_hairstyle("styles/bob.hairstyle").views[1].analysis.landmarks
+    assert found.centre_px == pytest.approx(smaller.centre_px, abs=5)

@@ -42,7 +42,7 @@ def test_a_style_is_replaced_only_with_force_and_only_whole(facegraft):
     add(facegraft, "bob", "target.jpg")
     before = Path("library/bob.hairstyle").read_bytes()
     assert "--force" in add(facegraft, "Bob", "source.jpg").errors[0]
-    assert "wall.png" in add(facegraft, "bob", "source.jpg", "wall.png", "--force").errors[0]
+    assert "lost.png" in add(facegraft, "bob", "source.jpg", "lost.png", "--force").errors[0]
     assert Path("library/bob.hairstyle").read_bytes() == before
     assert add(facegraft, "bob", "source.jpg", "--force").code == 0
     assert Path("library/bob.hairstyle").read_bytes() != before

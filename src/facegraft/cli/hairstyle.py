@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from facegraft.cli.progress import say
+from facegraft.cli.reconstruct import PointsFiles, points_by_photo
 from facegraft.errors import InputError
 
 command = typer.Typer(help="Keep a library of hairstyles for try-on.", rich_markup_mode=None)
@@ -18,12 +19,14 @@ def add(
     photos: Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="Views of one style.")],
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="What to call it.")],
     library: Library,
+    points: PointsFiles = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a style of that name.")] = False,
 ) -> None:
     """Analyse a style once, and store it."""
     from facegraft.jobs.try_on.photo import add_hairstyle
 
-    style = add_hairstyle(photos, name, library, force=force)
+    clicked = points_by_photo(points, default=1 if len(photos) == 1 else None)
+    style = add_hairstyle(photos, name, library, points=clicked, force=force)
     print(f"Added {style.name} ({_views(len(style.views))}) to {library}")
 
 

@@ -10,13 +10,14 @@ import numpy as np
 from facegraft.errors import InputError
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.jobs.frontalize.symmetry import evenly_lit
+from facegraft.jobs.reconstruct.views import analyze_views
 from facegraft.media.picture import Picture, PictureLike, Provenance
 from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.face import Identity
 from facegraft.model.pose import Pose, rotation_from_angles
 from facegraft.model.reconstruction import SIDE_TURN_DEG, Face
-from facegraft.pipeline.analyze import Analysis, analyze
+from facegraft.pipeline.analyze import Analysis
 from facegraft.pipeline.baking import bake
 from facegraft.rendering.painting import Coat, paint
 from facegraft.rendering.rasteriser import rasterise
@@ -41,12 +42,13 @@ def reconstruct(
 ) -> Face:
     """The main face of the photos, with the expression of the first.
 
+    A photo in which no face is found is left out, with a warning.
     To choose a face, or to correct one, pass what `analyze` returns in place of its photo.
     """
     method = as_relighting(method)
     given = [photos] if isinstance(photos, str) or not isinstance(photos, Sequence) else photos
     check_photo_count(len(given))
-    views = [each if isinstance(each, Analysis) else analyze(each, method=method) for each in given]
+    views = analyze_views(given, method)
     first, model = views[0], views[0].geometry.model
     identities = [evenly_lit(view.identity, model) for view in views]
     merits = np.array(list(map(_merit, views)))

@@ -1,18 +1,19 @@
 """A customer's face in photos of hairstyles (Blanz et al. 2004, section 6)."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from facegraft.errors import InputError
+from facegraft.jobs.reconstruct.views import analyze_views
 from facegraft.jobs.swap.photo import Source, as_donor, identity_for, inputs_of
 from facegraft.jobs.try_on.style_checks import style_warnings
 from facegraft.media.files import PICTURE_SUFFIXES, PathLike, list_media
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.face import Identity
-from facegraft.pipeline.analyze import Analysis, analyze
+from facegraft.pipeline.analyze import Analysis
 from facegraft.pipeline.backdrop import insert_under_hair, prepare_backdrop
 from facegraft.storage.hairstyles import (
     HAIRSTYLE_SUFFIX,
@@ -47,15 +48,17 @@ def try_on(
 
 
 def make_hairstyle(
-    name: str, photos: Sequence[PictureLike | Analysis], *, method: Method | str = AUTO
+    name: str,
+    photos: Sequence[PictureLike | Analysis],
+    *,
+    method: Method | str = AUTO,
+    points: Mapping[int, PathLike] | None = None,
 ) -> Hairstyle:
-    """Analyse each view of one style."""
+    """Analyse each view of one style. `points` has files of named points, by photo from 1."""
     if not 1 <= len(photos) <= MAX_VIEWS:
         raise InputError(f"{name}: has {len(photos)} photos; give 1 to {MAX_VIEWS} views")
     method = replace(as_relighting(method), segment=True)
-    views = [
-        each if isinstance(each, Analysis) else analyze(each, method=method) for each in photos
-    ]
+    views = analyze_views(photos, method, points)
     warnings = [
         f"view {number} ({Path(view.picture.name).name}) {warning}"
         for number, view in enumerate(views, 1)
@@ -67,11 +70,16 @@ def make_hairstyle(
 
 
 def add_hairstyle(
-    photos: Sequence[PictureLike | Analysis], name: str, library: PathLike, *, force: bool = False
+    photos: Sequence[PictureLike | Analysis],
+    name: str,
+    library: PathLike,
+    *,
+    points: Mapping[int, PathLike] | None = None,
+    force: bool = False,
 ) -> Hairstyle:
     """Analyse a style and store it in the folder `library`. `force` replaces one of its name."""
     place_for(name, library, force=force)
-    style = make_hairstyle(name.strip(), photos)
+    style = make_hairstyle(name.strip(), photos, points=points)
     save_hairstyle(style, library, force=force)
     return style
 
