@@ -11,13 +11,7 @@ from typing import Annotated
 import typer
 
 from facegraft.batch.outcome import describe_error
-from facegraft.batch.startup import (
-    BLAS_THREAD_LIMITS,
-    keep_freed_memory,
-    log_to,
-    rest_collector,
-    unwind_on_terminate,
-)
+from facegraft.batch.startup import BLAS_THREAD_LIMITS, log_to, take_over_process
 from facegraft.cli.progress import StderrHandler, say
 from facegraft.errors import FacegraftError
 
@@ -42,9 +36,7 @@ COMMANDS = {
 
 def main() -> None:
     """The entry point of the `facegraft` process."""
-    rest_collector()
-    keep_freed_memory()
-    unwind_on_terminate()
+    take_over_process()
     # The matrices are small: BLAS's threads cost more to start and to wake than they save.
     for name in BLAS_THREAD_LIMITS:
         os.environ.setdefault(name, "1")
