@@ -78,3 +78,10 @@ def test_the_new_manifest_lists_what_was_written(manifest, tmp_path):
 def test_the_manifest_that_was_given_is_never_replaced(manifest, tmp_path):
     with pytest.raises(OutputError, match=r"manifest\.csv: is an input"):
         augment(manifest, tmp_path, count=2)
+
+
+def test_a_manifest_knows_one_subject_under_any_spelling(tmp_path):
+    table = "path,person_id\na.jpg,Zoë\nb.jpg,ZOË\nc.jpg,Zoe\u0308\nd.jpg,Zoe\n"
+    (tmp_path / "manifest.csv").write_bytes(table.encode())
+    photos = list_photos(tmp_path / "manifest.csv", tmp_path / "out")
+    assert [photo.subject for photo in photos] == ["Zoë", "Zoë", "Zoë", "Zoe"]

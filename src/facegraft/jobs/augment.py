@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias, Unpack
 
 from facegraft.batch.files import BatchOptions, Summary
 from facegraft.batch.plan import Task, check_folder, names_in
-from facegraft.batch.tables import MAX_ROWS, path_in, read_table
+from facegraft.batch.tables import MAX_ROWS, PERSON_TITLES, folded, path_in, read_table
 from facegraft.errors import InputError
 from facegraft.jobs.swap.files import SwapSettings
 from facegraft.jobs.swap.folder import run_swaps
@@ -25,7 +25,7 @@ Pairing: TypeAlias = Literal["any", "same-label", "same-subject"]
 MANIFEST = "manifest.csv"
 MANIFEST_COLUMNS = {
     "path": ["file", "filename", "image", "photo"],
-    "subject": ["subject_id", "identity", "person"],
+    "subject": ["subject id", "identity", *PERSON_TITLES],
     "label": ["class"],
     "split": ["set", "partition"],
 }
@@ -98,7 +98,7 @@ def pair_at_random(
     for photo in sorted(photos, key=lambda photo: (person(photo), photo.name)):
         shared = {"any": "", "same-label": photo.label, "same-subject": photo.subject}[pairing]
         if shared or pairing == "any":
-            pools.setdefault((photo.split.casefold(), shared), []).append(photo)
+            pools.setdefault((photo.split, shared), []).append(photo)
     for pool in pools.values():
         for target in pool:
             start = bisect_left(pool, person(target), key=person)
@@ -117,8 +117,11 @@ def list_photos(data: Path, folder: PathLike) -> list[Photo]:
         names = names_in(data, apart_from=folder, suffixes=PICTURE_SUFFIXES)
         return [Photo(str(data / name), name.as_posix()) for name in names]
     rows: dict[str, list[str]] = {}
+    # Two spellings of one subject would pair them with themselves, so all take the first.
+    spellings: dict[tuple[str, str], str] = {}
     for row in read_table(data, MANIFEST_COLUMNS, required=1):
-        cell, *facts = row.cells.values()
+        (_, cell), *others = row.cells.items()
+        facts = [spellings.setdefault((column, folded(text)), text) for column, text in others]
         if not cell:
             raise InputError(f"{data}: line {row.line} has no path; fill it in")
         path = os.path.normpath(path_in(data.parent.absolute(), cell))

@@ -57,6 +57,6 @@ def _relative_of(crop: Pixels, rng: np.random.Generator) -> Pixels:
         return np.asarray(cv2.resize(coarse, (CROP_PX,) * 2, interpolation=cv2.INTER_CUBIC))
 
     y, x = np.indices((CROP_PX, CROP_PX), np.float32)
-    x, y = x + BEND_PX * field(6, -1), y + BEND_PX * field(6, 1)
-    bent = cv2.remap(crop, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    from_x, from_y = x + BEND_PX * field(6, -1), y + BEND_PX * field(6, 1)
+    bent = cv2.remap(crop, from_x, from_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return cv2.convertScaleAbs(bent * np.exp(SHADING * field(12, 1))[..., None])
