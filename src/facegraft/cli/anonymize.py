@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from facegraft.cli import options
+from facegraft.jobs.anonymize.outcome import Area, SearchKind, Style
 
 
 def command(
@@ -18,6 +19,14 @@ def command(
         list[Path] | None,
         typer.Option(metavar="PHOTO", help="Spare this person, who consented. Can be repeated."),
     ] = None,
+    style: Annotated[
+        Style, typer.Option(help="Draw a stranger's face, or hide the face in another way.")
+    ] = "replace",
+    area: Annotated[Area, typer.Option(help="Hide the face alone, or the whole head.")] = "face",
+    search: Annotated[
+        SearchKind,
+        typer.Option(help="The bundled search needs no download of YuNet, and misses more faces."),
+    ] = "full",
     seed: options.Seed = 0,
     rename: Annotated[
         bool, typer.Option("--rename", help="Drop the names of files and folders.")
@@ -39,11 +48,19 @@ def command(
     keep_audio: Annotated[
         bool, typer.Option("--keep-audio", help="Keep the sound of videos, voices included.")
     ] = False,
+    keep_time: Annotated[
+        bool, typer.Option("--keep-time", help="Keep the time at which each file was taken.")
+    ] = False,
     recognizer: options.RecognizerFile = None,
     visible_label: options.VisibleLabel = False,
     certificate: options.Certificate = None,
     signing_key: options.PrivateKey = None,
-    force: options.Force = False,
+    force: Annotated[
+        bool,
+        typer.Option(
+            "--force", help="Replace outputs that were edited, or that facegraft did not make."
+        ),
+    ] = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     record: options.Record = None,
@@ -59,6 +76,10 @@ def command(
 
     settings = AnonymizeSettings(
         seed=seed,
+        style=style,
+        area=area,
+        search=search,
+        keep_time=keep_time,
         keep=tuple(keep or ()),
         recognizer=recognizer,
         audio=keep_audio,
@@ -89,4 +110,6 @@ def command(
     if bare := [file for file in summary.files if not (file.faces or file.error)]:
         others = f" and {len(bare) - 1} more files" if len(bare) > 1 else ""
         say(f"No face was found in {bare[0].original}{others}; check with `facegraft audit`.")
+    if near := sum(bool(face.near_match) for file in summary.files for face in file.faces):
+        say(f"Near matches for --keep, which are hidden: {near}; decide with `facegraft audit`.")
     conclude(summary)

@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import cache, cached_property
 from pathlib import Path
 
-from facegraft.batch.tables import path_in
+from facegraft.batch.fingerprint import digest_file
+from facegraft.batch.tables import folded, path_in
 from facegraft.errors import InputError
 
 _PERHAPS_THOUSANDS = re.compile(r"[1-9][0-9]?\.[0-9]{3}")
@@ -17,15 +19,51 @@ class Listing:
     def __init__(self, given: Path, files: Iterable[str]) -> None:
         self._root = given if given.is_dir() else given.parent
         self.files = list(files)
+        self._digest = cache(digest_file)
         self._under: dict[Path, list[str]] = {}
         for file in self.files:
             for path in (whole := absolute(file), *whole.parents):
                 self._under.setdefault(path, []).append(file)
+        self._spellings: dict[str, list[Path]] = {}
+        for path in self._under:
+            self._spellings.setdefault(folded(str(path)), []).append(path)
 
     def named_by(self, cell: str, table: Path) -> list[str]:
-        """The file, or all those of the folder. Empty if the run has none such."""
-        paths = (absolute(path_in(folder, cell)) for folder in (self._root, table.parent) if cell)
-        return next(filter(None, map(self._under.get, paths)), [])
+        """The file, or all those of the folder. Empty if the run has none such.
+
+        Letter case and Unicode form count only where they tell two files apart.
+        """
+        paths = self.places_of(cell, table)
+        if exact := next((path for path in paths if path in self._under), None):
+            return self._under[exact]
+        for path in paths:
+            alike = self._spellings.get(folded(str(path)), [])
+            if len(alike) > 1:
+                raise InputError(
+                    f"{table}: {cell!r} may be {alike[0]} or {alike[1]}; spell it as one of them"
+                )
+            # A file that is really there, outside the run, is no misspelling of another.
+            if alike and (not path.exists() or path.samefile(alike[0])):
+                return self._under[alike[0]]
+        return []
+
+    def places_of(self, cell: str, table: Path) -> list[Path]:
+        return [absolute(path_in(folder, cell)) for folder in (self._root, table.parent) if cell]
+
+    def has_any(self, cells: Iterable[str], table: Path) -> bool:
+        return any(self.named_by(cell, table) for cell in cells)
+
+    def with_content(self, cell: str, sha256: str) -> list[str]:
+        """The files with that digest and the cell's name, in whichever folder they lie."""
+        alike = self._by_name.get(folded(path_in("", cell).name), [])
+        return [file for file in alike if self._digest(file) == sha256.lower()]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for file in self.files:
+            by_name.setdefault(folded(Path(file).name), []).append(file)
+        return by_name
 
 
 def absolute(path: str | Path) -> Path:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facegraft.errors import OutputError
-from facegraft.jobs.anonymize.files import is_copy
 from facegraft.jobs.anonymize.listing import absolute, is_within
 from facegraft.media.files import is_video, refuse_replacing_inputs
 
@@ -13,16 +12,23 @@ from facegraft.media.files import is_video, refuse_replacing_inputs
 def other_files(
     folder: Path, known: Iterable[Path], *, apart_from: Path | None = None
 ) -> list[Path]:
-    """The files under `folder` besides the `known`, without hidden ones. Links to folders count."""
+    """The files under `folder` besides the `known`, hidden or not. Links to folders count."""
     accounted = set(known)
     found: list[Path] = []
-    skipped = apart_from and apart_from.resolve()
-    for parent, folders, names in os.walk(folder):
-        paths = {name: Path(parent, name) for name in folders if not name.startswith(".")}
-        folders[:] = [name for name, path in paths.items() if path.resolve() != skipped]
-        names += (name for name in folders if paths[name].is_symlink())
-        found += (Path(parent, name) for name in names if not name.startswith("."))
+    skipped = apart_from and os.path.realpath(apart_from)
+    # A folder that cannot be read may hold anything, so it counts as well.
+    walk = os.walk(folder, onerror=lambda error: found.append(Path(error.filename)))
+    for parent, folders, names in walk if folder.is_dir() else ():
+        folders[:] = [name for name in folders if os.path.realpath(Path(parent, name)) != skipped]
+        names += (name for name in folders if Path(parent, name).is_symlink())
+        found += (Path(parent, name) for name in names)
     return sorted(path for path in found if absolute(path) not in accounted)
+
+
+def left_out(given: Path, originals: Iterable[Path], output: Path) -> list[Path]:
+    """The files of the input folder that a run does not read, without the hidden ones."""
+    others = other_files(given, originals, apart_from=output)
+    return [p for p in others if not any(name[0] == "." for name in p.relative_to(given).parts)]
 
 
 def refuse_inside(path: Path, output: Path, what: str) -> None:
@@ -33,12 +39,7 @@ def refuse_inside(path: Path, output: Path, what: str) -> None:
 
 
 def withdraw(output: Path, original: Path, root: Path, inputs: Iterable[Path]) -> None:
-    """Remove an earlier output or a copy of the original, and the folders that this empties.
-
-    Any other file is the user's, and stays.
-    """
-    if not output.is_file() or not (is_copy(output, original) or is_labelled(output)):
-        return
+    """Remove `output` unless it is an input, and the folders that this empties."""
     try:
         refuse_replacing_inputs(output, [original, *inputs])
     except OutputError:

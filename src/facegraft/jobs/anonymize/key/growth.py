@@ -17,8 +17,9 @@ from facegraft.batch.runner import run
 from facegraft.batch.tables import Row
 from facegraft.errors import InputError
 from facegraft.jobs.anonymize.key.clustering import cluster
+from facegraft.jobs.anonymize.key.columns import COLUMNS, DIGEST
 from facegraft.jobs.anonymize.key.survey import Sample, survey
-from facegraft.jobs.anonymize.key.table import COLUMNS, DIGEST
+from facegraft.jobs.anonymize.outcome import SearchKind
 from facegraft.media.files import write_whole
 from facegraft.perception.recognition import Recognizer, load_recognizer
 from facegraft.reports.folder import as_csv
@@ -32,6 +33,7 @@ def grown(
     digests: Mapping[str, str],
     recognizer_file: Path | None,
     options: BatchOptions,
+    search: SearchKind,
 ) -> list[Row]:
     """The key's rows and one for each face of the files that it lacks, which are written to it."""
     known = {"", *(row.cells[DIGEST] for row in rows)}
@@ -41,7 +43,7 @@ def grown(
     recognizer = load_recognizer(recognizer_file)
     people = _people(key, rows, recognizer)
     _log.info("%s: grouping the faces of %d new files by person", key, len(files))
-    surveyed = _surveyed(files, recognizer, options)
+    surveyed = _surveyed(files, recognizer, options, search)
     faces = [(file, sample) for file, samples in surveyed.items() for sample in samples]
     new = [{"file": file} for file, samples in surveyed.items() if not samples]
     for (file, sample), person in zip(faces, _named(people, faces, rows), strict=True):
@@ -76,7 +78,7 @@ def _people(key: Path, rows: list[Row], recognizer: Recognizer) -> dict[str, lis
 
 
 def _surveyed(
-    files: list[str], recognizer: Recognizer, options: BatchOptions
+    files: list[str], recognizer: Recognizer, options: BatchOptions, search: SearchKind
 ) -> dict[str, list[Sample]]:
     """In the order of `files`. One that fails is left out, and is told of when its turn comes."""
     found = {}
@@ -85,7 +87,7 @@ def _surveyed(
         paths = (Path(file).absolute() for file in files)
         workers, scheduler = options.get("workers"), options.get("scheduler")
         for outcome in run(
-            partial(survey, recognizer), paths, workers=workers, scheduler=scheduler
+            partial(survey, recognizer, search), paths, workers=workers, scheduler=scheduler
         ):
             if outcome.value is not None:
                 found[files[outcome.index]] = outcome.value

@@ -7,6 +7,7 @@ import numpy as np
 
 from facegraft.arrays import Floats
 from facegraft.jobs.anonymize.finding import search_hard
+from facegraft.jobs.anonymize.outcome import SearchKind
 from facegraft.jobs.anonymize.triage import SMALLEST_PX
 from facegraft.media.files import is_video
 from facegraft.media.reading import load_picture
@@ -24,7 +25,7 @@ class Sample:
     place_px: tuple[int, int] | None = None
 
 
-def survey(recognizer: Recognizer, path: Path) -> list[Sample]:
+def survey(recognizer: Recognizer, search: SearchKind, path: Path) -> list[Sample]:
     if is_video(path):
         return _survey_video(recognizer, path)
     picture = load_picture(path)
@@ -34,7 +35,7 @@ def survey(recognizer: Recognizer, path: Path) -> list[Sample]:
             frozenset({(0, 0)}),
             place_px=(round(face.centre_px[0]), round(face.centre_px[1])),
         )
-        for face in search_hard(picture).faces
+        for face in search_hard(picture, search).faces
         if face.width_px >= SMALLEST_PX
     ]
 

@@ -6,31 +6,25 @@ embedding, so that later runs can add files to the people that it knows.
 
 import hmac
 import logging
+import os
 import secrets
+import unicodedata
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facegraft.batch.fingerprint import digest_file
-from facegraft.batch.tables import Columns, Row, read_table
+from facegraft.batch.tables import Row, folded, read_table
 from facegraft.errors import InputError, OutputError
+from facegraft.jobs.anonymize.key.columns import COLUMNS, DIGEST
 from facegraft.jobs.anonymize.listing import Listing, whole_number
-from facegraft.jobs.anonymize.outcome import Pseudonym
+from facegraft.jobs.anonymize.outcome import Pseudonym, SearchKind
 from facegraft.media.files import write_whole
 
 if TYPE_CHECKING:
     from facegraft.batch.files import BatchOptions
 
-DIGEST = "facegraft_sha256"
-"""The column by which clustering knows a file again, and by which its own keys are known."""
-COLUMNS: Columns = {
-    "file": ["path", "image", "photo", "filename", "input"],
-    "person": ["name", "subject", "who", "id", "identity", "participant"],
-    "face": ["track"],
-    "x": [],
-    "y": [],
-    DIGEST: [],
-    "embedding": [],
-}
 SECRET_BYTES = 32
 
 _log = logging.getLogger(__name__)
@@ -41,22 +35,28 @@ def secret_path(key: Path) -> Path:
 
 
 def pseudonyms_from(
-    key: Path, listing: Listing, recognizer: Path | None, options: "BatchOptions"
+    key: Path,
+    listing: Listing,
+    recognizer: Path | None,
+    options: "BatchOptions",
+    search: SearchKind = "full",
 ) -> dict[str, list[Pseudonym]]:
     """By input."""
-    rows = list(read_table(key, COLUMNS, required=2)) if key.exists() else []
+    rows = _read(key, listing) if key.exists() else []
     typed = [row for row in rows if not row.cells[DIGEST]]
     named = _typed_by_file(key, typed, listing)
     if rows and len(typed) == len(rows):
-        _tell_of_unnamed(key, [file for file in listing.files if file not in named], bool(named))
+        _check_coverage(key, typed, listing, [file for file in listing.files if file not in named])
     elif key.exists() and not rows:
         raise InputError(f"{key}: has no rows; fill in file and person, or delete it to cluster")
     else:
+        _check_coverage(key, typed, listing, [])
+        # Only clustering needs the networks.
         from facegraft.jobs.anonymize.key.growth import grown
 
         digests = {file: digest_file(file) for file in listing.files}
         by_digest: dict[str, list[Row]] = {}
-        for row in grown(key, rows, digests, recognizer, options):
+        for row in grown(key, rows, digests, recognizer, options, search):
             by_digest.setdefault(row.cells[DIGEST], []).append(row)
         # Of two rows about one face the later counts, so the user's come last.
         for file, digest in digests.items():
@@ -66,6 +66,21 @@ def pseudonyms_from(
         file: [_pseudonym(key, row, secret) for row in own if row.cells["person"]]
         for file, own in named.items()
     }
+
+
+def _read(key: Path, listing: Listing) -> list[Row]:
+    """The rows, with each name in one Unicode form, since the name decides the face."""
+    rows, spellings = [], dict[str, Row]()
+    for row in read_table(key, COLUMNS, required=2, is_data=partial(listing.has_any, table=key)):
+        person = unicodedata.normalize("NFC", row.cells["person"])
+        rows.append(replace(row, cells=row.cells | {"person": person}))
+        first = spellings.setdefault(folded(person), rows[-1])
+        if first.cells["person"] != person:
+            raise InputError(
+                f"{key}: line {first.line} has {first.cells['person']!r} and line {row.line} has "
+                f"{person!r}; spell one person alike, and give two people different names"
+            )
+    return rows
 
 
 def _typed_by_file(key: Path, rows: list[Row], listing: Listing) -> dict[str, list[Row]]:
@@ -82,13 +97,27 @@ def _typed_by_file(key: Path, rows: list[Row], listing: Listing) -> dict[str, li
     return {file: list(faces.values()) for file, faces in named.items()}
 
 
-def _tell_of_unnamed(key: Path, files: list[str], is_any_named: bool) -> None:
-    if not is_any_named:
+def _check_coverage(key: Path, typed: list[Row], listing: Listing, unnamed: list[str]) -> None:
+    """A key may serve several runs, but a row about no file beside a file in no row is a slip."""
+    if unnamed == listing.files:
         raise InputError(f"{key}: names none of the inputs; give their paths within IN")
-    if files:
+    lost = [
+        row
+        for row in typed
+        if not listing.named_by(row.cells["file"], key)
+        and not any(map(os.path.exists, listing.places_of(row.cells["file"], key)))
+    ]
+    if lost:
+        fault = f"{key}, line {lost[0].line}: there is no file {lost[0].cells['file']!r}"
+        if unnamed:
+            raise InputError(
+                f"{fault}, and no row names {unnamed[0]}; correct the row or delete it"
+            )
+        _log.warning("%s; rows that name no file: %d", fault, len(lost))
+    if unnamed:
         _log.warning(
             "%s: does not name %d of the files, such as %s; each gets faces of its own",
-            *(key, len(files), files[0]),
+            *(key, len(unnamed), unnamed[0]),
         )
 
 
