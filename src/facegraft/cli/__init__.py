@@ -18,6 +18,7 @@ from facegraft.errors import FacegraftError
 COMMANDS = {
     "swap": "Put the face of one photo into another.",
     "faces": "List the faces of a photo, numbered from left to right.",
+    "best-take": "Make one photo of a burst, with everybody's eyes open.",
     "reconstruct": "Make a 3D face from photos: a .face file or a mesh.",
     "frontalize": "Show a face frontal, neutral and evenly lit.",
     "hairstyle": "Keep a library of hairstyles.",
