@@ -1,4 +1,4 @@
-"""Google's `.tflite` networks, run quietly on one thread each."""
+"""Google's `.tflite` networks, run on one thread each."""
 
 import os
 import queue
@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from facegraft.arrays import Floats
+from facegraft.batch.startup import process_is_ours
 
 _STDERR = 2
 _STDERR_LOCK = threading.Lock()
@@ -50,8 +51,11 @@ class Network:
 
 @contextmanager
 def _muted_stderr() -> Iterator[None]:
-    """LiteRT announces XNNPACK from C++, and its Python API has no log level."""
-    if sys.stderr is None:  # As under pythonw.
+    """LiteRT announces XNNPACK once from C++, whatever its log level.
+
+    A host program sees that line, since its other threads may be writing to standard error.
+    """
+    if not process_is_ours.is_set() or sys.stderr is None:  # It is None under pythonw.
         yield
         return
     with _STDERR_LOCK, open(os.devnull, "wb") as sink:  # noqa: PTH123
