@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 SAMPLES := src/facegraft/media/samples
 
-.PHONY: demo test lint format install check-wheel
+.PHONY: demo test lint format install check-wheel gltf-validator
 
 demo: .venv/installed
 	$(BIN)/facegraft swap $(SAMPLES)/astronaut.jpg $(SAMPLES)/hopper.jpg -o build/demo.jpg
@@ -31,6 +31,10 @@ check-wheel: | .venv/created
 	$(PYTHON) -m venv build/wheel/.venv
 	cd build/wheel && $(BIN)/python -m pip install --quiet *.whl
 	cd build/wheel && $(BIN)/facegraft swap ../../$(SAMPLES)/*.jpg -o swap.jpg
+
+# Khronos's validator, which a test runs on an exported head. It needs Node.js.
+gltf-validator:
+	npm install --silent --prefix build/node gltf-validator@2.0.0-dev.3.10
 
 .venv/created:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,1 @@
+"""A face as the surfaces that other programs show and animate."""
