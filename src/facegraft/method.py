@@ -1,20 +1,24 @@
 """The settings of the one pipeline, and the presets that the papers correspond to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeAlias, get_args, get_origin
 
 from facegraft.errors import InputError
 
+Whose: TypeAlias = Literal["target", "source"]
+Region: TypeAlias = Literal["face", "eyes", "mouth"]
 
-@dataclass(frozen=True)
-class Method:
-    """How photos are analysed and faces composed. The defaults are the `auto` preset."""
 
-    name: str = "auto"
+@dataclass(frozen=True, kw_only=True)
+class AnalysisSettings:
+    """What `analyze` depends on. A face that is already analysed keeps the fit that these gave."""
+
     shape: Literal["generic", "target", "source"] = "source"
-    """Whose 3D shape the new face is drawn on."""
+    """Whose 3D shape the new face is drawn on. With "generic", no shape is fitted."""
     segment: bool = True
     """Mask with the segmenter; otherwise all of the model's face is exchanged."""
     pin: bool = True
@@ -22,7 +26,7 @@ class Method:
     synthesis: bool = False
     """Refine the fit by analysis by synthesis."""
     refine_turned: bool = True
-    """Give a head that is turned far one step of that, since its landmarks are loose."""
+    """Give a head that is turned far one step of synthesis, since its landmarks are loose."""
     light: Literal["none", "phong", "field"] = "field"
     """How light is taken out of the source and put on the new face."""
     complete: bool = True
@@ -31,20 +35,57 @@ class Method:
     """Keep the mouth interior and the gaze of the expression."""
     surface: Literal["face", "head"] = "face"
     """The face alone, or with ears, forehead and upper neck."""
-    background: Literal["keep", "warp", "reflect"] = "warp"
-    """How the picture meets a face of another outline."""
-    blend: Literal["gradient", "alpha"] = "gradient"
-    match_detail: bool = True
-    """Give the new face the target's sharpness and grain."""
-    expression: Literal["target", "source"] = "target"
-    region: Literal["face", "eyes"] = "face"
-    skin: Literal["target", "source"] = "target"
     model: Path | None = None
     """A Basel Face Model's `.h5` file, in place of the bundled morphable model."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "model", self.model and Path(self.model))
 
+@dataclass(frozen=True, kw_only=True)
+class CompositionSettings:
+    """What only `compose` depends on, so a change needs no new analysis."""
+
+    background: Literal["keep", "warp", "reflect"] = "warp"
+    """How the picture meets a face of another outline."""
+    blend: Literal["gradient", "alpha"] = "gradient"
+    """Whether the new face's colour is matched to the skin along its edge, or only faded in."""
+    match_detail: bool = True
+    """Give the new face the target's sharpness and grain."""
+    expression: Whose = "target"
+    region: Region = "face"
+    """The eyes or the mouth alone come with the source's expression."""
+    skin: Whose = "target"
+    """Whose complexion the new face has."""
+    strength: float = 1.0
+    """From 0 for the target's shape and skin to 1 for the source's."""
+
+
+@dataclass(frozen=True)
+class Method(CompositionSettings, AnalysisSettings):
+    """How photos are analysed and faces composed. The defaults are the `auto` preset."""
+
+    name: str = "auto"
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                listed = ", ".join(map(repr, choices))
+                raise InputError(f"{name} cannot be {value!r}: choose from {listed}")
+        if not (isinstance(self.strength, Real) and 0 <= float(self.strength) <= 1):
+            raise InputError(f"strength cannot be {self.strength!r}: give a number from 0 to 1")
+        if not isinstance(self.model, str | PathLike | None):
+            raise InputError(f"model cannot be {self.model!r}: give the path of an .h5 file")
+        object.__setattr__(self, "strength", float(self.strength))
+        object.__setattr__(self, "model", Path(self.model) if self.model else None)
+
+    def for_analysis(self) -> "Method":
+        """Its settings of analysis alone. Methods that are equal in these can share an analysis."""
+        return Method(**{each.name: getattr(self, each.name) for each in fields(AnalysisSettings)})
+
+
+_CHOICES = {
+    each.name: (True, False) if each.type is bool else get_args(each.type)
+    for each in fields(Method)
+    if each.type is bool or get_origin(each.type) is Literal
+}
 
 AUTO = Method()
 NIRKIN = Method(
@@ -64,7 +105,6 @@ BLANZ = Method(
     light="phong",
     surface="head",
     background="reflect",
-    blend="alpha",
     match_detail=False,
 )
 PRESETS = {method.name: method for method in (AUTO, NIRKIN, BLANZ)}
@@ -90,13 +130,14 @@ def surface_masks(names: Iterable[str]) -> tuple[str, ...]:
     return chosen
 
 
-def as_method(method: Method | str) -> Method:
-    """The settings themselves, or the preset of that name."""
-    if isinstance(method, Method):
-        return method
-    if method not in PRESETS:
-        raise InputError(f"there is no method {method!r}: choose from {', '.join(PRESETS)}")
-    return PRESETS[method]
+def as_method(method: Method | str, **changes: Any) -> Method:
+    """The settings themselves or the preset of that name, with the changes that are not None."""
+    if not isinstance(method, Method):
+        if not isinstance(method, str) or method not in PRESETS:
+            raise InputError(f"there is no method {method!r}: choose from {', '.join(PRESETS)}")
+        method = PRESETS[method]
+    given = {name: value for name, value in changes.items() if value is not None}
+    return replace(method, **given) if given else method
 
 
 def as_relighting(method: Method | str) -> Method:

@@ -1,4 +1,4 @@
-"""Make a painted face meet the picture: in colour along its edge, and in grain."""
+"""The blend stage: a painted face meets the picture in colour along its edge, and in grain."""
 
 import math
 
@@ -6,9 +6,21 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.background import Background
+from facegraft.compositing.haze import hazed
+from facegraft.compositing.layers import Layer
+from facegraft.compositing.occlusion import Occlusion
 from facegraft.kernels import kernel
+from facegraft.method import Method
+from facegraft.model.face import Scene
+from facegraft.rendering.edges import feather
 from facegraft.rendering.membrane import membrane
+from facegraft.transfer.painting import PaintedFace
 
+FEATHER_MM = 1.7
+# The cell on which a seam's correction is solved, and how far it reaches. A relit face is nearly
+# right already, while one that is not relit takes all of its light from the seam.
+RELIT_SEAM_MM, UNLIT_SEAM_MM, HEAD_SEAM_MM = (5.0, 3.5), (2.5, math.inf), (4.0, 10.0)
 # Fine detail is what differs from the pixels this far away.
 GRAIN_MM = 0.4
 # Detail beyond this many times the usual is an edge of the face, not grain.
@@ -20,11 +32,26 @@ GRAIN_ENOUGH, GRAIN_TOLERANCE = 0.9, 1.4
 HIDING_CONTRAST = 0.25
 
 
-def feather(alpha: Pixels, width_px: float) -> Pixels:
-    """Fade inward from hard edges, such as the mesh's silhouette, but not from the box's."""
-    side = 2 * max(round(width_px), 1) + 1
-    soft = cv2.blur(alpha, (side, side), borderType=cv2.BORDER_REPLICATE)
-    return cv2.min(alpha, cv2.addWeighted(soft, 2, soft, 0, -255))
+def blend(
+    face: PaintedFace, background: Background, occlusion: Occlusion, scene: Scene, method: Method
+) -> Layer:
+    px_per_mm, under, skin = scene.geometry.pose.px_per_mm, background.under, occlusion.skin
+    is_head = method.background == "reflect"
+    if is_head:
+        # A head is painted with its edges finished.
+        alpha, (cell_mm, reach_mm) = face.alpha, HEAD_SEAM_MM
+    else:
+        alpha = feather(face.alpha, FEATHER_MM * px_per_mm)
+        cell_mm, reach_mm = UNLIT_SEAM_MM if method.light == "none" else RELIT_SEAM_MM
+    cell_px, field = max(round(cell_mm * px_per_mm), 1), np.zeros((1, 1, 3), np.float32)
+    # The source's complexion would be lost at the seam, unless the skin around has it too.
+    if method.blend == "gradient" and (method.skin == "target" or is_head):
+        field = seam_field(face.pixels, under, alpha, skin, cell_px, reach_mm * px_per_mm)
+    grain_scale = px_per_mm if method.match_detail else None
+    pixels = finish(face.pixels, under, alpha, skin, field, cell_px, grain_scale)
+    if method.match_detail:
+        pixels = hazed(pixels, alpha, under, scene.picture.pixels)
+    return Layer(face.box, pixels, alpha)
 
 
 def seam_field(

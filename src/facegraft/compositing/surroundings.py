@@ -9,13 +9,13 @@ from facegraft.compositing.continuation import distance_px
 from facegraft.compositing.hair import luminance_key
 from facegraft.compositing.matte import soft_matte
 from facegraft.model.face import Scene
+from facegraft.model.geometry import Geometry
 from facegraft.model.mask import Box, ramp, within
 from facegraft.model.morphable import MorphableModel
-from facegraft.model.segmentation import FACE_PARTS, Part
+from facegraft.model.segmentation import FACE_PARTS, SKIN_PARTS, Part
 from facegraft.rendering.drawing import fragments_over
 from facegraft.rendering.rasteriser import Fragments
 
-SKIN_PARTS = (*FACE_PARTS, Part.SKIN)
 # The fitted contour may miss the real one by this much. What is neither skin nor hair any deeper
 # in is an occluder, and is taken to reach this far out.
 CONTOUR_SLACK_MM, OCCLUDER_REACH_MM = 6.0, (12.0, 16.0)
@@ -35,9 +35,10 @@ class Surroundings:
     hair: Floats
     clear: Floats
     """0 around an occluder, such as a hand that lies across the contour."""
+    new_face: Fragments
 
 
-def surroundings_of(scene: Scene, box: Box) -> Surroundings:
+def surroundings_of(scene: Scene, new: Geometry, box: Box) -> Surroundings:
     old, model = scene.geometry, scene.geometry.model
     px_per_mm, pixels = old.pose.px_per_mm, np.ascontiguousarray(scene.picture.pixels[within(box)])
     fragments = fragments_over(old, box)
@@ -58,7 +59,7 @@ def surroundings_of(scene: Scene, box: Box) -> Surroundings:
     depth_mm = distance_px(fitted) / px_per_mm
     occluder = thick((depth_mm > CONTOUR_SLACK_MM) & (skin + hair < 0.3), max(px_per_mm, 0.9))
     clear = ramp(distance_px(~occluder) / px_per_mm, *OCCLUDER_REACH_MM)
-    return Surroundings(box, pixels, depth_mm, face, skin, hair, clear)
+    return Surroundings(box, pixels, depth_mm, face, skin, hair, clear, fragments_over(new, box))
 
 
 def face_area(model: MorphableModel, fragments: Fragments) -> Flags:

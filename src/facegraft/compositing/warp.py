@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.occluders import covered_landmarks
 from facegraft.fitting.view import facing
 from facegraft.kernels import kernel
 from facegraft.model.face import Scene
@@ -18,8 +19,6 @@ CELL_MM = 8.0
 MARGIN_MM = 26.0
 # Whatever is in front of the face must not move, and nor may the picture this near to it.
 REACH_CELLS = {Part.OTHER: 5, Part.SPECTACLES: 2}
-# A landmark that faces the camera less is near the outline, where the background may seem a cover.
-INSIDE_FACING = 0.33
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +64,7 @@ def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:
     weights[[0, -1]] = weights[:, [0, -1]] = 5  # The box's edge holds still.
     field: Floats = cv2.GaussianBlur(membrane(pulls, weights), (3, 3), 0)
     for cover, reach_cells in _covers(scene):
-        covered = covered_anchors(old, cover)
+        covered = covered_landmarks(old, cover)
         if covered.any():
             blocked = _splat(cells, moves_px, covered, rows, columns)[1]
             square = np.ones((2 * reach_cells + 1,) * 2, np.uint8)
@@ -73,13 +72,6 @@ def outline_warp(scene: Scene, new: Geometry, face_box: Box) -> Warp:
             field *= 1 - cv2.blur(still, (3, 3))[..., None]
     field[[0, -1]] = field[:, [0, -1]] = 0
     return Warp((left, top, right, bottom), _spread(field, bottom - top, right - left), field)
-
-
-def covered_anchors(geometry: Geometry, cover: Mask) -> Floats:
-    """(468,): from 0 to 1, whether `cover` is in front of the face at about each landmark."""
-    anchors = geometry.model.landmark_vertices[:, 0]
-    inside = facing(geometry)[anchors] > INSIDE_FACING
-    return np.asarray(inside * np.clip(4 * cover.at(geometry.vertices_px[anchors]) - 1.2, 0, 1))
 
 
 def _covers(scene: Scene) -> list[tuple[Mask, int]]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from facegraft.arrays import Floats, Pixels
 from facegraft.media.picture import Picture
 from facegraft.model.geometry import Geometry
@@ -62,6 +64,18 @@ class Expression:
 
 
 @dataclass(frozen=True, eq=False)
+class Occluders:
+    """What lies in front of a face, beyond what its segmentation says. The masks are uint8."""
+
+    covered: Floats
+    """(468,): from 0 to 1, whether a hand or an object hides each landmark."""
+    hairline: Mask
+    """Rises toward the hair, except where that lies over the features."""
+    frames: Mask | None
+    """The frames and dark lenses of spectacles, to the pixel."""
+
+
+@dataclass(frozen=True, eq=False)
 class Scene:
     picture: Picture
     geometry: Geometry
@@ -75,3 +89,11 @@ class Scene:
     """The hair in front of the face, if the user drew it."""
     phong: Phong | None = None
     """What `light` came from, if it was fitted by synthesis."""
+    occluders: Occluders | None = None
+
+    def shows(self, expression: Expression) -> bool:
+        """Whether this is the expression of the face that is in the picture now."""
+        own = self.geometry
+        return np.array_equal(expression.coefficients, own.expression) and np.array_equal(
+            np.asarray(expression.residual_mm), np.asarray(own.residual_mm)
+        )

@@ -21,6 +21,7 @@ class Part(IntEnum):
 
 
 FACE_PARTS = (Part.FACE, Part.LENS)
+SKIN_PARTS = (*FACE_PARTS, Part.SKIN)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,18 +2,19 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.occluders import find_occluders
 from facegraft.errors import NoFaceError, naming
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.fitting.light import even_light, fit_light
 from facegraft.fitting.masking import hairless, with_ears_and_neck, without, without_parts
-from facegraft.fitting.spectacles import find_spectacles, without_spectacles
+from facegraft.fitting.spectacles import Spectacles, find_spectacles, without_spectacles
 from facegraft.fitting.texture import extract_texture, head_box, measure_gaze, sure_part
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture, PictureLike
@@ -42,19 +43,32 @@ LEAST_SEEN_SHARE, LEAST_MASKED_SHARE = 0.4, 0.02
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """One face of one picture. Light and texture are worked out when they are first used."""
+    """One face of one picture. Light, texture and occluders are worked out when first used."""
 
     picture: Picture
     landmarks: Landmarks
     geometry: Geometry
     segmentation: Segmentation | None
     method: Method = AUTO
-    own_mask: Mask | None = field(default=None, repr=False)
-    own_light: Light | None = field(default=None, repr=False)
-    hair: Mask | None = field(default=None, repr=False)
+    own_mask: Mask | None = None
+    own_light: Light | None = None
+    hair: Mask | None = None
     covered: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        pose, (x, y) = self.geometry.pose, self.landmarks.centre_px
+        return (
+            f"<Analysis of {self.picture.name!r}: a face {self.landmarks.width_px:.0f} px wide"
+            f" at ({x:.0f}, {y:.0f}), yaw {pose.yaw_deg:.0f}, pitch {pose.pitch_deg:.0f}>"
+        )
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows the face with its mask and its fitted landmarks."""
+        from facegraft.pipeline.preview import preview_png
+
+        return preview_png(self.picture.pixels, self.geometry, self.mask)
 
     @cached_property
     def mask(self) -> Mask:
@@ -93,9 +107,19 @@ class Analysis:
     def scene(self) -> Scene:
         segmentation = None if self.own_mask else self.segmentation
         phong = self._phong_light[1] if self._phong_light else None
+        picture, geometry, occluders = self.picture, self.geometry, None
+        if segmentation and self.method.complete:
+            occluders = find_occluders(picture.pixels, geometry, segmentation, self.spectacles)
         return Scene(
-            self.picture, self.geometry, self.light, self.mask, segmentation, self.hair, phong
+            picture, geometry, self.light, self.mask, segmentation, self.hair, phong, occluders
         )
+
+    @cached_property
+    def spectacles(self) -> Spectacles | None:
+        """None if the face wears none, or if the method or the user's own mask leaves them be."""
+        if self.own_mask or not self.segmentation or not self.method.complete:
+            return None
+        return find_spectacles(self.picture.pixels, self.geometry, self.segmentation)
 
     @cached_property
     def _phong_light(self) -> tuple[Light, Phong] | None:
@@ -116,10 +140,8 @@ class Analysis:
         return sure_part(mask, self.geometry.pose.px_per_mm) if self.method.complete else mask
 
     def _without_spectacles(self, texture: Texture) -> Texture:
-        if self.own_mask or not self.segmentation or not self.method.complete:
-            return texture
-        spectacles = find_spectacles(self.picture.pixels, self.geometry, self.segmentation)
-        if spectacles is None:
+        spectacles = self.spectacles
+        if spectacles is None or self.segmentation is None:
             return texture
         band = Mask.of_parts(self.segmentation, [Part.SPECTACLES])
         box = head_box(self.picture, self.geometry)

@@ -150,7 +150,7 @@ def _patches(
     weight = np.maximum(model.region("mouth"), (1 - lids) * model.region("lids"))
     weight[model.eye_rims] = 1 - eyeballs
     # In its own scene a patch is right whatever covers it.
-    own = expression.coefficients is scene.geometry.expression
+    own = scene.shows(expression)
     confidence = Mask.everywhere() if own else patches.confidence
     tone = eye_tones(model, patches.light.tone, scene.light.tone)
     chroma = 1.0 if own else scene.light.colourfulness

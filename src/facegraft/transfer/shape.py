@@ -12,6 +12,7 @@ from facegraft.model.face import Expression, Identity, Scene
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import IS_LID, LOWER_EDGES, UPPER_EDGES
 from facegraft.model.morphable import MorphableModel
+from facegraft.transfer.head import joined
 
 # A fit to one photo stops short of the person's true shape, and the rest stays in the expression's
 # residual. Going this much further from the expression's owner makes up for both.
@@ -27,7 +28,7 @@ def pose_face(identity: Identity, expression: Expression, scene: Scene, method: 
     if method.shape == "source" and not np.array_equal(identity.shape, shape):
         overshoot = 0.0 if method.synthesis else OVERSHOOT
         shape = identity.shape + overshoot * (identity.shape - expression.shape)
-    if shape is old.shape and expression.coefficients is old.expression:
+    if np.array_equal(shape, old.shape) and scene.shows(expression):
         return old
     residual_mm = expression.residual_mm
     if residual_mm is not None:
@@ -38,7 +39,8 @@ def pose_face(identity: Identity, expression: Expression, scene: Scene, method: 
         residual_mm = residual_mm + _keep_openings(old.model, shape, expression)
     if method.shape == "source" and identity.residual_mm is not None:
         residual_mm = identity.residual_mm + (0 if residual_mm is None else residual_mm)
-    return replace(old, shape=shape, expression=expression.coefficients, residual_mm=residual_mm)
+    new = replace(old, shape=shape, expression=expression.coefficients, residual_mm=residual_mm)
+    return joined(new, old) if method.background == "reflect" else new
 
 
 def _keep_openings(model: MorphableModel, shape: Floats, expression: Expression) -> Floats:

@@ -7,18 +7,17 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
-from facegraft.compositing.blending import feather
-from facegraft.compositing.layers import Layer
 from facegraft.fitting.view import facing
 from facegraft.method import Method
-from facegraft.model.face import Expression, Identity, Scene, Texture
+from facegraft.model.face import Scene, Texture
 from facegraft.model.geometry import Geometry
-from facegraft.model.mask import Box, Mask, ramp
+from facegraft.model.mask import Box, Mask, box_around, ramp
 from facegraft.model.morphable import MorphableModel
-from facegraft.rendering.painting import paint
+from facegraft.model.segmentation import SKIN_PARTS
+from facegraft.rendering.edges import feather
+from facegraft.rendering.painting import Coat, paint
 from facegraft.rendering.rasteriser import rasterise
 from facegraft.rendering.surface import smooth_over_mesh
-from facegraft.transfer.coats import choose_coats
 
 # The new shape gives way to the old one over these ranges: back toward the ears, up toward the
 # hair and down the neck. All three stay the target's, and must still be attached.
@@ -28,6 +27,8 @@ NECK_FADE_MM = (32, 12)
 # Nor is its contour fitted, so it fades where the cosine of the viewing angle is this low.
 GRAZING = (0.45, 0.75)
 FILLED_BROW_MM = (-70, -40)
+# The box leaves this much room around both heads, for the background that is reflected.
+MARGIN_MM = 16.0
 # An ear is exchanged only if both photos show this much of it, from within this angle.
 # The rim never counts, since a texture keeps clear of its mask's edge.
 EAR_SEEN, EAR_TURN_DEG = 0.5, 12.0
@@ -79,41 +80,37 @@ def surface_opacity(texture: Texture, new: Geometry, skin: Mask, method: Method)
     return opacity
 
 
-def render_head(
-    identity: Identity,
-    expression: Expression,
-    scene: Scene,
-    new: Geometry,
-    tone: Floats,
-    opacity: Floats,
-    box: Box,
-    method: Method,
-) -> Layer:
-    """Anti-aliased at every occluding contour, the inner ones too."""
+def paint_head(
+    coats: list[Coat], tone: Floats, texture: Texture, scene: Scene, new: Geometry, method: Method
+) -> tuple[Box, Pixels, Pixels]:
+    """A box, with colours and an alpha that are anti-aliased at every occluding contour."""
+    assert scene.segmentation
     model, px_per_mm = new.model, new.pose.px_per_mm
+    opacity = surface_opacity(texture, new, Mask.of_parts(scene.segmentation, SKIN_PARTS), method)
+    points_px = np.concatenate([each.vertices_px[opacity > 0] for each in (scene.geometry, new)])
+    box = box_around(points_px, MARGIN_MM * px_per_mm, scene.picture.pixels.shape)
     factor = SUPERSAMPLING if px_per_mm < FINE_PX_PER_MM else 1
     left, top, right, bottom = box
     points = new.vertices_px.copy()
     points[:, :2] = (points[:, :2] - (left - 0.5, top - 0.5)) * factor - 0.5
     size = (bottom - top) * factor, (right - left) * factor
-    coats = choose_coats(identity, expression, scene, new, tone, method)
     if method.complete:
         # Beyond the face, the target's own skin is a better filling than the model's.
         filled = model.region("face") * ramp(model.mean_mm[:, 1], *FILLED_BROW_MM)
-        coats[-1] = replace(coats[-1], weight=coats[-1].weight * filled)
+        coats = [*coats[:-1], replace(coats[-1], weight=coats[-1].weight * filled)]
     fragments = rasterise(points, model.triangles, size)
     colours, alpha = paint(fragments, coats, tone, opacity, scene.picture.pixels.dtype)
     # An edge is as sharp as the photo's own, and no sharper.
     alpha = feather(alpha, scene.light.blur_mm * px_per_mm * factor)
     if factor == 1:
-        return Layer(box, colours, alpha)
+        return box, colours, alpha
     middles = (slice(factor // 2, None, factor),) * 2
     steps = cv2.morphologyEx(
         fragments.depth, cv2.MORPH_GRADIENT, np.ones((factor, factor), np.uint8)
     )
     inner = (steps[middles] < DEPTH_STEP_MM) & (alpha[middles] > 0)
     averaged, alpha = _averaged(colours, alpha, (right - left, bottom - top))
-    return Layer(box, np.where(inner[..., None], colours[middles], averaged), alpha)
+    return box, np.where(inner[..., None], colours[middles], averaged), alpha
 
 
 @lru_cache(maxsize=4)

@@ -9,11 +9,11 @@ from facegraft.jobs.swap.photo import swap, swap_layers
 from facegraft.media.picture import Picture
 from facegraft.media.samples import sample_paths
 from facegraft.method import BLANZ
-from facegraft.model.mask import Mask
+from facegraft.model.mask import Mask, within
 from facegraft.model.pose import rotation_from_angles
 from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import analyze
-from facegraft.pipeline.head import joined, surface_opacity
+from facegraft.transfer.head import joined, surface_opacity
 from facegraft.transfer.relighting import new_tone
 from tests.rendered import random_face, render, silhouette_of
 
@@ -122,3 +122,13 @@ def test_sixteen_bits_give_the_same_picture():
     deep = replace(target, picture=Picture(target.picture.pixels.astype(np.uint16) * 257))
     plain, fine = (swap(source, each, method=BLANZ).pixels for each in (target, deep))
     assert np.abs(fine / 257 - plain).mean() < 0.2
+
+
+def test_the_blend_can_be_chosen():
+    source, target = (analyze(path, method=BLANZ) for path in sample_paths())
+    blends = (replace(BLANZ, blend=blend) for blend in ("gradient", "alpha"))
+    gradient, alpha = (swap_layers(source, target, method) for method in blends)
+    edge = (alpha.face.alpha > 30) & (alpha.face.alpha < 220) & (alpha.front == 0)
+    under = target.picture.pixels[within(alpha.face.box)]
+    steps = [cv2.absdiff(each.face.pixels, under)[edge].mean() for each in (gradient, alpha)]
+    assert steps[0] < 0.95 * steps[1]
