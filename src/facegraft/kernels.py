@@ -62,7 +62,7 @@ def _as_compiled(value: Any) -> bytes:
         return b"(%b)" % b",".join(map(_as_compiled, value))
     if isinstance(value, int | float | np.generic):
         return f"{value!r};".encode()
-    return str(value.__qualname__).encode() if is_jitted(value) else b""  # type: ignore[no-untyped-call]
+    return str(value.py_func.__qualname__).encode() if is_jitted(value) else b""
 
 
 class _Cache:

@@ -26,7 +26,7 @@ def movable_head(face: Face) -> list[Surface]:
     model, whole = face.model, _whole(face)
     is_eye = model.region("eyeballs")[whole.triangles].all(axis=1)
     # The model lists the membranes after the skin, starting with an eye's.
-    is_membrane = np.arange(len(is_eye)) >= is_eye.argmax()
+    is_membrane = np.arange(len(whole.triangles)) >= is_eye.argmax()
     mouth = whole.keeping(whole.triangles[is_membrane & ~is_eye])
     centres_mm, radii_mm = fit_spheres(model, whole)
     return [
