@@ -29,8 +29,8 @@ from facegraft.perception.segmenter import segment
 from facegraft.training import labels
 from facegraft.training.face_zone import outline_with_forehead
 from facegraft.training.occluders import sprites
-from facegraft.training.public_data import PublicData, find_eyewear
-from facegraft.training.sources import lfw_parts_examples, pictures_in
+from facegraft.training.segmenter.public_data import PublicData, find_eyewear
+from facegraft.training.segmenter.sources import lfw_parts_examples, pictures_in
 
 SYNTHETIC_FACE, SYNTHETIC_IGNORE = [1, 2, 3, 4, 5, 6, 9, 10, 11, 14], 255
 OBJECT_PHOTOS = "coffee.png", "chelsea.png", "rocket.jpg", "motorcycle_left.png"
@@ -142,9 +142,9 @@ def ablate(data: PublicData, tests: dict[str, list[Case]], teacher: Path, steps:
 
     from facegraft.training.export import export_network
     from facegraft.training.networks import small_segmenter
-    from facegraft.training.segmenting import segmenting
+    from facegraft.training.segmenter.lesson import segmenting
+    from facegraft.training.segmenter.wardrobe import Occluders
     from facegraft.training.trainer import Schedule, train
-    from facegraft.training.wardrobe import Occluders
 
     torch.set_num_threads(1)
     parts = find_eyewear(data.lfw_parts(), teacher)

@@ -21,7 +21,7 @@ from facegraft.media.reading import load_picture
 from facegraft.perception.recognition import load_recognizer
 from facegraft.pipeline.analyze import analyze, locate
 from facegraft.training.occluders import sprites
-from facegraft.training.public_data import PublicData
+from facegraft.training.segmenter.public_data import PublicData
 
 LONDON = SHARED / "data/london"
 TURNS = {

@@ -7,7 +7,7 @@ from facegraft.media.reading import load_picture
 from facegraft.media.samples import sample_paths
 from facegraft.perception.faces import find_main_face
 from facegraft.training.face_zone import outline_with_forehead
-from facegraft.training.sources import masked_example
+from facegraft.training.segmenter.sources import masked_example
 from facegraft.training.video_labels import label_video
 
 

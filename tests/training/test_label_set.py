@@ -8,7 +8,7 @@ from facegraft.cli import invoke
 from facegraft.errors import InputError, OutputError
 from facegraft.training import labels
 from facegraft.training.label_set import LabelSet
-from facegraft.training.sources import set_examples
+from facegraft.training.segmenter.sources import set_examples
 from facegraft.training.video_labels import label_video
 
 NAME, CHEEK_PX = "talk-000004", (100, 122)

@@ -60,7 +60,7 @@ def segmenter(
         raise MissingExtraError("Training", "train")
     if meshes and not solids:
         raise typer.BadParameter("--mesh adds to the 3D occluders, which --no-3d turns off")
-    from facegraft.training.recipe import train_segmenter
+    from facegraft.training.segmenter.recipe import train_segmenter
 
     with progress_bar("Training") as update:
         train_segmenter(

@@ -1,1 +1,4 @@
-"""Building the morphable model and training the segmenter."""
+"""Building the models: a folder for each, over one trainer.
+
+Beside the trainer lies what several of them share: labelled examples, occluders and photometry.
+"""

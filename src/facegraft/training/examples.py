@@ -15,7 +15,7 @@ from facegraft.perception.segmenter import head_square, move_points
 from facegraft.training import labels
 
 EXAMPLE_SIZE, HEAD_SIZE = 224, 192
-"""The square that the segmenter sees has a margin, to turn and shift within."""
+"""An example is larger than the square that the segmenter sees, so that can turn and shift."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,7 +95,7 @@ class LabelSet:
         with atomic_write(self._file("regions", name, ".npz")) as partial:
             np.savez_compressed(partial, regions=regions, landmarks=landmarks.points_px)
         self._save_mask(name, mask)
-        # The picture comes last: it is what makes the frame a member.
+        # The picture is written last, since a frame belongs to the set once its picture exists.
         Picture(pixels).save(self._file("images", name, ".png"), force=True)
 
     def toggle_region(self, name: str, x_px: float, y_px: float) -> Pixels:

@@ -15,7 +15,7 @@ from facegraft.arrays import Flags, Floats, Indices, Pixels
 from facegraft.kernels import kernel
 
 MOTION_WEIGHT, FENCE_WEIGHT = 6.0, 6.0
-"""In steps of 8-bit Lab: what a pixel of relative motion counts as, and crossing the fence."""
+"""The costs, in steps of 8-bit Lab, of a pixel of relative motion and of crossing `fence`."""
 LEVELS = (30.0, 20), (260.0, 80)
 """For each level, how readily regions grow, and the fewest pixels in one."""
 ROUND_TRIP_PX = 2.0
@@ -37,7 +37,7 @@ class Regions:
 
 
 def stable_regions(frame: Pixels, neighbours: Sequence[Pixels], fence: Flags) -> Regions:
-    """Divide an RGB uint8 frame. Regions are slow to grow across the edge of `fence`."""
+    """Divide an RGB uint8 frame. Regions tend to end at the edge of the mask `fence`."""
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     grid = np.dstack(np.meshgrid(*map(np.arange, frame.shape[1::-1]))).astype(np.float32)
     grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)

@@ -30,7 +30,7 @@ WINDOW_SIZE = 224
 REACH_FRAMES = 2
 MIN_OVERLAP, MIN_STABLE_SHARE = 0.55, 0.5
 MAX_DRIFT_PX = 2.5
-"""A region that moves further than this against the face, in the window, is something in front."""
+"""A region that moves further than this relative to the face is taken for an occluder."""
 MAX_HAIR_DISTANCE = 26.0
 """In 8-bit Lab: a region at the rim that differs more than this from the cheeks is left out."""
 
@@ -121,7 +121,7 @@ def label_frame(
 
 
 def _clips(video: Video, wanted: set[int]) -> Iterator[tuple[Frame, list[Frame]]]:
-    """Each wanted frame with those about it, in one pass and with few in memory."""
+    """Each wanted frame with its neighbours, read in one pass with few frames in memory."""
     recent: deque[Frame] = deque(maxlen=2 * REACH_FRAMES + 1)
 
     def ready(last_index: float) -> Iterator[tuple[Frame, list[Frame]]]:
@@ -148,12 +148,13 @@ def _drift_px(regions: Regions, outline: Flags) -> Floats:
 
 
 def _is_hair(window: Pixels, face: Landmarks, regions: Regions) -> Flags:
-    """The outline is raised blindly, so above the brows a region has to look like the cheeks."""
+    """The hairline is only a guess, so a region above the brows must look like the cheeks."""
     lab = cv2.cvtColor(window, cv2.COLOR_RGB2Lab) * np.array([0.6, 1, 1])
     cheeks = fill_hull(window.shape, face.points_px[[116, 345, 207, 427]])
     brows_down = fill_hull(window.shape, face.points_px[[70, 105, 334, 300, 361, 152, 132]])
     colours = np.column_stack([regions.means(lab[..., channel]) for channel in range(3)])
     change = colours - np.median(lab[cheeks], axis=0)
-    change[:, 0] = change[:, 0].clip(max=0)  # A forehead often shines.
+    # A forehead often shines, so being lighter than the cheeks does not count.
+    change[:, 0] = change[:, 0].clip(max=0)
     unlike = np.linalg.norm(change, axis=1) > MAX_HAIR_DISTANCE
     return np.asarray(unlike & (regions.means(brows_down) < 0.4))

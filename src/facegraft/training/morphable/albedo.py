@@ -22,11 +22,11 @@ from facegraft.rendering.rasteriser import Fragments
 from facegraft.training.morphable.photos import Photo
 
 MEAN_SIDE_PX = 512
-# Coarse and few, so that no sitter can be recovered from the model.
+# The components are coarse and few, so that no sitter can be recovered from the model.
 BASIS_SIDE_PX, BASIS_COUNT = 128, 40
-# Added along the axis of skin tone, since few of the sitters are dark.
+# This spread is added along the axis of skin tone, since few of the sitters are dark.
 EXTRA_TONE_SPREAD = 0.2
-# Found by regressing log level on the viewing angle, across the views of each sitter.
+# This is the slope of log level on the viewing angle, across the views of each sitter.
 STUDIO_RIM_DARKENING = 0.6
 
 
@@ -41,7 +41,7 @@ def build_albedo(model: MorphableModel, photos: list[Photo]) -> tuple[Pixels, Fl
     ]
     logs, trust = map(np.array, zip(*people, strict=True))
     pulls, weights = (logs * trust[..., None]).sum(axis=0), trust.sum(axis=0)
-    # Where only a few sitters show skin, the mean would be theirs: continue the rest instead.
+    # Where few sitters show skin, the mean would reveal theirs, so it is filled from around.
     enough = np.clip(weights / len(people) * 5 - 3, 0, 1)
     mean = pulls / np.maximum(weights, 1e-3)[..., None]
     mean += (1 - enough[..., None]) * (membrane(mean * enough[..., None], enough) - mean)
@@ -72,7 +72,7 @@ def _unwrap(model: MorphableModel, layout: Fragments, views: list[Photo]) -> tup
         clear = sure_part(skin, 2 * geometry.pose.px_per_mm).over((0, 0, width, height))
         trust = facing(geometry) ** 2
         if abs(geometry.pose.yaw_deg) > 20:
-            # The middle of the face is sharpest from the front alone.
+            # Turned views would blur the middle of the face, so they count only at the sides.
             trust = trust * np.clip((np.abs(model.mean_mm[:, 0]) - 48) / 14, 0, 1)
         x, y = (layout.interpolate(geometry.vertices_px[:, axis]) for axis in range(2))
         weight = layout.interpolate(trust) * cv2.remap(clear, x, y, cv2.INTER_LINEAR)

@@ -20,10 +20,10 @@ from facegraft.training.morphable.variation import principal_components, split_v
 
 PROBES_A_SIDE = 190
 RANK, LIGHT_COUNT, PIGMENT_COUNT = 60, 30, 20
-# Overall level and hue are free: this is their prior spread in log level.
+# The prior on overall level and hue, in log level, is wide enough to leave them free.
 LEVEL_SPREAD = 5.0
 PROBE_NOISE = 0.06
-# What is not symmetric holds little identity, so a fit may follow it this much more freely.
+# Asymmetric shading holds little identity, so a fit may follow it this much more freely.
 ODD_EMPHASIS = 1.8
 
 
@@ -82,7 +82,7 @@ def build_appearance(model: MorphableModel, albedo: Pixels, photos: list[Photo])
 
 
 def _choose_probes(model: MorphableModel) -> Indices:
-    """Evenly spread over the skin of one half, then their twins."""
+    """Vertices spread evenly over one half of the skin, followed by their mirror twins."""
     moving = np.maximum(model.region("lids"), model.region("mouth"))
     in_view = broad_normals(model)[:, 1] < 0.8
     half = (model.region("face") > 0.7) & (moving < 0.5) & in_view & (model.mean_mm[:, 0] > 1)

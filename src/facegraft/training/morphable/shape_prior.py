@@ -17,9 +17,9 @@ from facegraft.training.morphable.variation import split_variation
 ROUNDS = 3
 RANK = 110
 NOISE_COUNT = 32
-# Neighbouring landmarks err together, so each is worth less than its own scatter says.
+# The errors of neighbouring landmarks are correlated, so each one's scatter is widened.
 SCATTER_FACTOR, LEAST_SCATTER_MM = 4.0, 0.6
-# The network sees less variation than there is: the artists' prior keeps this share.
+# The landmarks understate how faces vary, so MakeHuman's shapes keep this share of the prior.
 ARTISTS_SHARE = 0.3
 DEPTH_TRUST = 0.1
 

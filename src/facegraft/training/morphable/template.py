@@ -19,7 +19,7 @@ from facegraft.training.morphable.unwrap import unwrap
 SHAPE_COUNT = 99
 # A target's full strength is a caricature; this much of it is one standard deviation.
 TARGET_SPREAD = 0.15
-# Parted lips tell the two apart, for the landmarks and for the texture map.
+# The jaw opens a little, so that each lip gets its own landmarks and its own texels.
 JAW_OPENING = 0.15
 
 

@@ -32,7 +32,7 @@ def split_variation(
     total = axes.T @ second_moment @ axes
     leftover = np.diag(second_moment) - np.einsum("ij,jk,ik->i", axes, total, axes)
 
-    # In the frame where the total is white, each direction has one share that is the person's.
+    # After whitening the total, each eigenvalue is the share of variance within a person.
     root = np.linalg.cholesky(total)
     whiten = np.linalg.inv(root)
     share, turn = np.linalg.eigh(whiten @ within @ whiten.T)

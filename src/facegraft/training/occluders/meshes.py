@@ -42,7 +42,7 @@ def load_mesh(path: Path) -> Mesh:
         raise MissingExtraError("Reading a mesh", "train") from error
     try:
         loaded = trimesh.load_mesh(path)
-    except Exception as error:  # Each of trimesh's parsers raises what it likes.
+    except Exception as error:  # trimesh's parsers raise errors of many kinds.
         raise InputError(f"{path}: cannot be read as a mesh; export it as OBJ or PLY") from error
     if not 0 < len(loaded.faces) <= MAX_TRIANGLES:
         raise InputError(f"{path}: has {len(loaded.faces)} triangles; give 1 to {MAX_TRIANGLES}")
@@ -61,7 +61,7 @@ def random_spectacles(rng: Generator, landmarks_mm: Floats, *, large: bool) -> t
     x, y = (
         np.sign(w) * np.abs(w) ** rng.uniform(0.45, 1) for w in (np.cos(angles), np.sin(angles))
     )
-    # Narrower below to clear the nose, and swept up or drooping at the outer corner.
+    # A lens narrows below to clear the nose, and its outer corner rises or droops.
     x, y = (
         x * (1 - rng.uniform(0, 0.16) * y) + rng.uniform(0, 0.1) * y,
         np.maximum(y + rng.normal(0, 0.09) * x, -rng.uniform(0.7, 1.1)),

@@ -46,7 +46,7 @@ def _silhouette(rng: Generator, centre: Floats, radius: float) -> Pixels:
 
 
 def _blob(rng: Generator) -> Floats:
-    """From an egg to a ragged leaf."""
+    """A rounded outline, anywhere between an egg and a ragged leaf."""
     angles, waves = np.linspace(0, 2 * np.pi, 96), np.arange(2, 24)[:, None]
     heights = rng.normal(0, rng.uniform(0, 0.6), waves.shape) / waves ** rng.uniform(0.9, 2)
     radii = np.exp((heights * np.sin(waves * angles + rng.uniform(0, 7, waves.shape))).sum(axis=0))

@@ -33,7 +33,7 @@ def wear_spectacles(rng: Generator, example: Example) -> Pixels:
     colour = colour * (0.2 if kind > 0.62 else 1)
     layer = _draw(rng, frame, example.geometry, colour)
     if rng.random() < 0.4:
-        # Metal glints in one place and is dark in the next, and so is tortoiseshell.
+        # Frames of metal or tortoiseshell vary in brightness along their length.
         glints = np.exp(rng.uniform(0.2, 0.7) * smooth_noise(rng, (30, 30), EXAMPLE_SIZE))
         layer[..., :3] = cv2.convertScaleAbs(layer[..., :3] * glints[..., None])
     lens = np.full((len(lenses.triangles), 4), 255, np.uint8)
@@ -43,7 +43,7 @@ def wear_spectacles(rng: Generator, example: Example) -> Pixels:
     if rng.random() < 0.3:
         cast_shadow(rng, pixels, layer[..., 3])
     if rng.random() < 0.55:
-        # A flash or the sun draws the frame again on the cheeks.
+        # A flash or the sun casts the frame's shadow on the cheeks.
         outline = cv2.convertScaleAbs(cv2.blur(layer[..., 3], (2, 2)), alpha=rng.uniform(1, 2.5))
         cast_shadow(rng, pixels, outline, softest_px=4)
     _look_through(rng, pixels, glass, is_dark)
@@ -52,7 +52,7 @@ def wear_spectacles(rng: Generator, example: Example) -> Pixels:
     allowed[cv2.blur(layer[..., 3], (2, 2), anchor=(0, 0)) > 35] = labels.SPECTACLES
     paste(pixels, allowed, layer, NO_TINT, labels.SPECTACLES)
     if rng.random() < 0.5:
-        # Or the frame would always be sharper than the photo.
+        # Without a blur the frame would always be sharper than the photo.
         near = cv2.dilate(layer[..., 3], NEIGHBOURS)
         cv2.copyTo(cv2.GaussianBlur(pixels, (3, 3), rng.uniform(0.5, 1)), near, pixels)
     return np.maximum(layer[..., 3], cv2.convertScaleAbs(glass, alpha=255 * is_dark))
@@ -76,7 +76,7 @@ def _render(mesh: Mesh, head: Geometry, colours: Pixels) -> Pixels:
     points[:, :2] -= 2 * left, 2 * top
     width, height = int(right - left), int(bottom - top)
     triangle: Indices = rasterise(points, both.triangles, (2 * height, 2 * width)).triangle
-    # The head's triangles and the empty pixels both fall on a clear last row.
+    # The head's triangles and the empty pixels both take the last row, which is transparent.
     palette = np.vstack([colours, np.zeros(4, np.uint8)])
     drawn = palette.take(np.minimum(triangle, len(colours)), axis=0)
     averaged = cv2.resize(drawn, (width, height), interpolation=cv2.INTER_AREA)

@@ -16,7 +16,7 @@ SPRITE_SIDE = 160
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 NO_TINT = np.ones(3, np.float32)
 COVERED_FROM_ALPHA = 0.4
-"""Under one half, so that a thin thing keeps a label and a swap stays clear of its fringe."""
+"""It is under one half, so that a thin object keeps its label and a swap avoids its edge."""
 
 
 def load_sprite(path: Path) -> Pixels:
@@ -25,7 +25,7 @@ def load_sprite(path: Path) -> Pixels:
     if picture.alpha is None or not picture.alpha.any():
         raise InputError(f"{path}: is not a cut-out; save it with a transparent background")
     rgba = np.dstack([to_uint8(picture.pixels), to_uint8(picture.alpha)])
-    # A cut-out's rim holds its old background, which would give it away.
+    # A cut-out's rim holds its old background, which the network could learn to look for.
     rgba[..., 3] = cv2.erode(np.ascontiguousarray(rgba[..., 3]), NEIGHBOURS)
     size = np.ceil(np.array(rgba.shape[1::-1]) * SPRITE_SIDE / max(rgba.shape[:2]))
     return cv2.resize(rgba, size.astype(int).tolist(), interpolation=cv2.INTER_AREA)

@@ -22,7 +22,7 @@ def pick(rng: Generator, choices: Sequence[Choice]) -> Choice:
 
 
 def random_colour(rng: Generator) -> Floats:
-    """Greys, browns and pinks are as common as among real things, and the hardest to tell."""
+    """It is often a grey, brown or pink, which are common and the hardest to tell from skin."""
     kind = rng.random()
     if kind < 0.3:
         colour = 255 * rng.beta(0.7, 0.7) + rng.normal(0, 6, 3)
@@ -56,7 +56,7 @@ def generated_texture(rng: Generator) -> Pixels:
 
 
 def _roughened(rng: Generator, texture: Pixels) -> Pixels:
-    """Fur, weave or peel, over broad patches of light and shade."""
+    """The texture with a fine grain as of fur or cloth, and broad patches of light and shade."""
     cells = rng.integers(20, TEXTURE_SIZE, 2) // (1, rng.choice([1, 1, 4]))
     stops = rng.uniform(0.02, 0.2) * smooth_noise(rng, tuple(cells))
     stops += rng.uniform(0, 0.3) * smooth_noise(rng, (int(rng.integers(3, 10)),) * 2)
@@ -90,7 +90,7 @@ def _plain(rng: Generator) -> Pixels:
 
 
 def _mottled(rng: Generator) -> Pixels:
-    """Stone, crust, fur or wood, by the grain's roughness and stretch."""
+    """Noise that looks like stone, crust, fur or wood, depending on its roughness and stretch."""
     roughness, stretch = rng.uniform(0.5, 1.4), rng.choice([1, 1, 3, 8])
     weights = roughness ** np.arange(5)
     octaves = [smooth_noise(rng, (4 << n, max((4 << n) // stretch, 2))) for n in range(5)]

@@ -28,10 +28,10 @@ class View:
 
 
 def frame(rng: Generator, example: Example, size: int, error: float) -> View:
-    """`error` is that of the landmarks, in face widths."""
+    """A random window on the example. `error` is the landmarks' error, in face widths."""
     head_side_px = math.exp(rng.uniform(*np.log(HEAD_SIDES_PX)))
     side_px = HEAD_SIZE * size / head_side_px
-    # A window smaller than the head wanders over it, and stays nearer the face than the crown.
+    # A window smaller than the head is placed at random, more often low than on the crown.
     room_px = max(HEAD_SIZE - side_px, 0)
     shift_px = rng.normal(0, 3 + 80 * error, 2) + room_px * rng.uniform((-0.3, -0.25), (0.3, 0.5))
     x, y = (shift_px + EXAMPLE_SIZE / 2).tolist()

@@ -1,35 +1,24 @@
-"""Train the network that sees through spectacles, on faces that are given rendered ones."""
+"""Faces that are given rendered spectacles, each beside its bare self."""
 
-import argparse
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from facegraft.arrays import Pixels
-from facegraft.perception import weights
-from facegraft.perception.spectacles import LEVEL_UNIT, band_input, eye_square
+from facegraft.perception.spectacles import band_input, eye_square
 from facegraft.training import labels
-from facegraft.training.augmentation import GRAIN_LENGTH
 from facegraft.training.examples import Example
-from facegraft.training.export import build_network
-from facegraft.training.networks import UNet, layer
 from facegraft.training.occluders.solids import wear_spectacles
 from facegraft.training.photometry import degrade, rephotograph
-from facegraft.training.public_data import PublicData, find_eyewear
-from facegraft.training.trainer import Batches, Lesson, Schedule, fingerprint
-from facegraft.training.wardrobe import Occluders, Wardrobe
+from facegraft.training.segmenter.augmentation import GRAIN_LENGTH
+from facegraft.training.segmenter.wardrobe import Occluders, Wardrobe
 
 STOCK, RENEWAL = 800, 0.15
-"""Drawing a pair costs more than a training step on it, so each is reused."""
+"""The pairs kept for reuse, and the chance of replacing one. Drawing one is slow."""
 BARE_SHARE = 0.08
-"""The segmenter may take a deep fold for a frame, and then nothing must change."""
+"""The share of pairs without spectacles, since the segmenter may take a fold for a frame."""
 
 
 class Wearers:
@@ -75,42 +64,3 @@ class Wearers:
         if self.rng.random() > BARE_SHARE:
             cover = wear_spectacles(self.rng, wearer)
         return wearer, np.dstack([bare.pixels, cover])
-
-
-def loss_of(inputs: Tensor, answers: Tensor, wanted: Tensor) -> Tensor:
-    """The size of the error and of its slopes, and the cross-entropy of the frames."""
-    wanted = wanted.permute(0, 3, 1, 2).float()
-    errors = answers[:, :3] + (inputs[:, :3] - wanted[:, :3]) / LEVEL_UNIT
-    sizes = [(e * e + 1e-3).sqrt().mean() for e in (errors, errors.diff(dim=2), errors.diff(dim=3))]
-    frames = (wanted[:, 3] / 128).clamp(max=1)
-    missed = functional.binary_cross_entropy_with_logits(answers[:, 3], frames, 1 + frames)
-    return 4 * torch.stack(sizes).sum() + missed
-
-
-def small_network() -> UNet:
-    return UNet(layer(4, 32, side=4, stride=2), (32, 48, 80, 112), (0, 1, 2, 1), outputs=4)
-
-
-def unveiling(examples: Sequence[Example]) -> Lesson:
-    def start(seed: int) -> Batches:
-        wearers = Wearers(examples, seed)
-        return lambda count, _: wearers.batch(count)
-
-    return Lesson(start, loss_of, fingerprint(example.allowed for example in examples))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that the segmenter learns from")
-    parser.add_argument("--steps", type=int, default=14000)
-    parser.add_argument("-o", "--output", type=Path, default=weights.locate(weights.SPECTACLES))
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    data, segmenter = PublicData(arguments.data), weights.path_of(weights.SEGMENTER)
-    examples = find_eyewear(data.lfw_parts(), segmenter) + data.studio_portraits(segmenter)
-    torch.manual_seed(0)
-    build_network(small_network(), unveiling(examples), Schedule(arguments.steps), arguments.output)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,7 +3,8 @@ import torch
 
 from facegraft.perception.spectacles import LEVEL_UNIT
 from facegraft.training import labels
-from facegraft.training.spectacles import Wearers, loss_of
+from facegraft.training.spectacles.lesson import loss_of
+from facegraft.training.spectacles.wearers import Wearers
 
 
 def bare(example):

@@ -16,8 +16,9 @@ RIDGE = 0.3
 
 
 def eyewear_scores(examples: Sequence[Example]) -> Floats:
-    """Near 1 for spectacles and near 0 for none. It needs hundreds of faces, an eighth with them.
+    """Near 1 for spectacles and near 0 for none.
 
+    It needs hundreds of faces, of which about an eighth wear spectacles.
     An edge across the bridge of the nose picks the plain cases, and a linear classifier of all the
     edges about the eyes then teaches itself from those.
     """

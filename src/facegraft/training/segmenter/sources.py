@@ -15,10 +15,10 @@ from facegraft.perception.faces import find_main_face
 from facegraft.training import labels
 from facegraft.training.examples import Example, cut_example
 from facegraft.training.label_set import FACE_FROM, LabelSet
-from facegraft.training.refinement import eyewear_zone, refine_coarse
+from facegraft.training.segmenter.refinement import eyewear_zone, refine_coarse
 
 MAX_PORTRAIT_ROLL_RAD = 0.6
-"""Sitters are upright, so landmarks that lean further have settled on an ear or a neck."""
+"""Sitters are upright, so landmarks that lean further were found on an ear or a neck."""
 _LFW_PARTS_BITS = np.array([labels.OTHER, labels.SKIN, labels.HAIR], np.uint8)
 
 _log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def masked_example(pixels: Pixels, landmarks: Landmarks, mask: Pixels) -> Exampl
     """A mask tells face from the rest, and leaves open what the rest is."""
     allowed = np.where(mask >= FACE_FROM, labels.FACE, labels.NOT_FACE).astype(np.uint8)
     example = cut_example(pixels, landmarks, allowed)
-    # Or the network would be free to call the background a lens, which swaps paint behind.
+    # Otherwise the network could call the background a lens, and swaps paint behind lenses.
     example.allowed[~eyewear_zone(example)] &= labels.ANYTHING ^ labels.EYEWEAR
     return example
 

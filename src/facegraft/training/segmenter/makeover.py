@@ -27,7 +27,7 @@ _FULL_BEARD = (
     [361, 288, 397, 365, 379, 378, 400, 377, 152, 148, 176, 149, 150, 136, 172, 58, 132],
     [93],
 )
-"""A beard's upper edge, the part of the jaw from which it hangs, and the way back."""
+"""A beard's outline in three runs: its upper edge, the jaw that it hangs from, and the rest."""
 _CHEEKS, _SHINY = [50, 280], [50, 280, 151, 4, 199, 108, 337, 117, 346]
 
 
@@ -78,7 +78,7 @@ def dye_hair(rng: Generator, example: Example) -> None:
 
 
 def grow_beard(rng: Generator, example: Example) -> None:
-    """From stubble to a beard that hangs below the chin. All of it is face."""
+    """Draw anything from stubble to a long beard, and label all of it as face."""
     points, style = example.landmarks.points_px[:, :2], rng.random()
     area = fill(_SHAPE, points[_MOUSTACHE] + rng.normal(0, 0.7, (len(_MOUSTACHE), 2)))
     length_px = max(rng.normal(3, 9), 0) if style > 0.25 else 0
@@ -87,7 +87,7 @@ def grow_beard(rng: Generator, example: Example) -> None:
         hang = np.outer(np.sin(np.linspace(0.2, 2.9, len(jaw))) ** 2, (0, length_px))
         area |= fill(_SHAPE, np.concatenate([top, jaw + hang, back]))
     area &= ~fill_hull(_SHAPE, points[OUTER_LIPS.ravel()])
-    # Only a long beard passes the face's own label, and then only over the neck and the collar.
+    # A beard stays within the face's label, but a long one may also cover neck and collar.
     below_mouth = np.arange(EXAMPLE_SIZE)[:, None] > points[17, 1]
     area &= (example.allowed & labels.FACE > 0) | (below_mouth & (length_px > 4))
     hairs = smooth_noise(rng, (int(rng.integers(45, 200)), 190), EXAMPLE_SIZE)

@@ -18,7 +18,7 @@ _UNDER_NOSE, _EAR_LOBES = 2, [93, 323]
 _MUZZLE = [_UNDER_NOSE, 206, 426, 212, 432, 149, 378, CHIN]
 _EYEWEAR_REACH = [*BROWS.ravel(), 127, 356, 234, 454, 205, 425, 123, 352]
 LINE_CONTRAST, SOLID_CONTRAST = 0.1, 0.85
-"""In log level."""
+"""The contrasts in log level from which a line, or a solid area, may be a frame."""
 
 
 def follow_edges(example: Example, segmentation: Segmentation) -> Floats:
@@ -28,7 +28,7 @@ def follow_edges(example: Example, segmentation: Segmentation) -> Floats:
 
 
 def refine_coarse(example: Example) -> Example:
-    """From superpixels of OTHER, HAIR with beards, and SKIN with the face and any spectacles."""
+    """Refine superpixel labels in which HAIR includes beards, and SKIN the face and spectacles."""
     one_hot = np.unpackbits(example.allowed[..., None], axis=2, count=len(Part), bitorder="little")
     blurred = cv2.GaussianBlur(one_hot.astype(np.float32), (0, 0), 1.6)
     parts = follow_edges(example, Segmentation(blurred, np.eye(2, 3))).argmax(axis=2)
@@ -62,12 +62,12 @@ def split_skin(example: Example, parts: Indices) -> Indices:
 
 
 def eyewear_zone(example: Example) -> Flags:
-    """As far as any usual pair of spectacles reaches."""
+    """The area that any usual pair of spectacles stays within."""
     return grow(fill_hull(_SHAPE, example.landmarks.points_px[_EYEWEAR_REACH]), 6)
 
 
 def may_be_frame(example: Example) -> Flags:
-    """Lines, and whatever is far from skin. Left a free choice, a network draws frames too wide."""
+    """Thin lines and colours unlike skin. Without this limit a network draws frames too wide."""
     logs = np.log(example.pixels + np.float32(12))
     usual = np.log(cv2.medianBlur(example.pixels, 9) + np.float32(12))
     is_line = np.abs(logs - usual).max(axis=2) > LINE_CONTRAST

@@ -13,7 +13,7 @@ from facegraft.perception.segmenter import segment
 from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 from facegraft.training.face_zone import fill_hull, grow
-from facegraft.training.refinement import (
+from facegraft.training.segmenter.refinement import (
     allow_eyewear,
     eyewear_zone,
     follow_edges,
@@ -44,20 +44,20 @@ def label_portrait(example: Example, teacher: Path) -> Example:
     inner = grow(fill_hull(_SHAPE, np.delete(points, OUTLINE, axis=0)), -3)
     parts[inner & (parts == Part.OTHER) | (parts >= Part.SPECTACLES)] = Part.FACE
     allowed = split_skin(example, parts)
-    # A beard that the teacher took for hair, or a lock that it saw rightly.
+    # Hair within the face may be a beard or a lock, so both face and hair are allowed there.
     allowed[grow(fill_hull(_SHAPE, points[_BROWS_TO_CHIN]), -3)] |= labels.FACE
     allowed[unseen] = labels.ANYTHING
     return mark_eyewear(replace(example, allowed=allowed), probabilities)
 
 
 def drop_disputed(example: Example, teacher: Path) -> Example:
-    """Stands in for a person's review: a hand that rests on a face moves with it."""
+    """Unlabel where the teacher disagrees, since motion takes a resting hand for face."""
     seen_as_face = predict(example, teacher)[..., Part.FACE] > 0.5
     labelled = example.allowed == labels.FACE
     disputed = grow(seen_as_face != labelled, 2)
     features = fill_hull(_SHAPE, example.landmarks.points_px[_BROWS_TO_CHIN])
     if (~(seen_as_face & labelled))[features].mean() > MAX_COVERED_SHARE:
-        # Where either sees part of a hand, both may have missed the rest.
+        # If either finds part of a hand, both may have missed the rest, so no face label is kept.
         disputed |= labelled
     return replace(example, allowed=np.where(disputed, np.uint8(labels.ANYTHING), example.allowed))
 

@@ -8,17 +8,18 @@ from numpy.random import Generator
 
 from facegraft.arrays import Pixels
 from facegraft.model.appearance import LUMA
-from facegraft.training import labels, makeover
+from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 from facegraft.training.occluders import solids, sprites, worn
 from facegraft.training.occluders.meshes import Mesh, random_microphone
 from facegraft.training.occluders.textures import pick
-from facegraft.training.relighting import relight
+from facegraft.training.segmenter import makeover
+from facegraft.training.segmenter.relighting import relight
 
 OUTFIT_STOCK, OUTFIT_USES = 1500, 8
-"""Drawing an outfit costs as much as a training step on it, so each is reused."""
+"""The altered examples kept for reuse, and how often each is used. Drawing one is slow."""
 RARE_SHARE, RARE_REPEATS = 0.15, 2
-"""The faces with the longest hair, and those with the darkest skin, come up more often."""
+"""The share of faces with the longest hair, and with the darkest skin, that are repeated."""
 _MAKEOVERS = (
     (makeover.make_up, 0.2),
     (makeover.blemish, 0.2),

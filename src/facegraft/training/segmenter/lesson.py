@@ -8,13 +8,13 @@ from torch import Tensor
 from facegraft.arrays import Pixels
 from facegraft.model.segmentation import Part
 from facegraft.training import labels
-from facegraft.training.augmentation import Augmenter
 from facegraft.training.examples import Example
+from facegraft.training.segmenter.augmentation import Augmenter
+from facegraft.training.segmenter.wardrobe import Occluders
 from facegraft.training.trainer import Batches, Lesson, fingerprint
-from facegraft.training.wardrobe import Occluders
 
 WINDOW_SIZE, WHOLE_SIZE, WHOLE_FROM_SHARE = 128, 192, 0.92
-"""Windows on a head are cheaper to learn from. Whole heads, as in use, come at the end."""
+"""Small windows are cheaper to learn from, so whole heads come only at the end of a run."""
 FACE_WEIGHT, FRAME_WEIGHT, OVERLAP_WEIGHT = 1.5, 1.5, 0.5
 """Extra weight on face against the rest, on thin frames, and on each face's IoU."""
 
@@ -38,7 +38,7 @@ def segmenting(examples: Sequence[Example], occluders: Occluders) -> Lesson:
 
 
 def partial_label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
-    """The mean of -log P(any allowed part), the same for just face and not face, and 1 - IoU.
+    """The sum of -log P(any allowed part), that term for face against the rest, and 1 - IoU.
 
     `logits` is (n, len(Part), h, w), and `allowed` is (n, h, w) label bits.
     """

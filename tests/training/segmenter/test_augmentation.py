@@ -6,12 +6,13 @@ import pytest
 import trimesh
 
 from facegraft.errors import InputError
-from facegraft.training import labels, makeover
-from facegraft.training.augmentation import Augmenter
+from facegraft.training import labels
 from facegraft.training.occluders import solids, sprites
 from facegraft.training.occluders.meshes import load_mesh
-from facegraft.training.refinement import refine_coarse
-from facegraft.training.wardrobe import Occluders
+from facegraft.training.segmenter import makeover
+from facegraft.training.segmenter.augmentation import Augmenter
+from facegraft.training.segmenter.refinement import refine_coarse
+from facegraft.training.segmenter.wardrobe import Occluders
 
 BARE = Occluders(objects=False, solids=False)
 

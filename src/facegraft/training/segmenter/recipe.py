@@ -17,12 +17,12 @@ from facegraft.training.label_set import LabelSet
 from facegraft.training.networks import UNet, small_segmenter
 from facegraft.training.occluders.meshes import load_mesh
 from facegraft.training.occluders.sprites import load_sprite
-from facegraft.training.public_data import PublicData, find_eyewear, guess_eyewear
-from facegraft.training.segmenting import segmenting
-from facegraft.training.sources import pictures_in, set_examples
+from facegraft.training.segmenter.lesson import segmenting
+from facegraft.training.segmenter.public_data import PublicData, find_eyewear, guess_eyewear
+from facegraft.training.segmenter.sources import pictures_in, set_examples
+from facegraft.training.segmenter.vgg import HUB_MODEL, pretrained_fcn8s
+from facegraft.training.segmenter.wardrobe import Occluders
 from facegraft.training.trainer import BATCH_SIZE, Schedule, train
-from facegraft.training.vgg import HUB_MODEL, pretrained_fcn8s
-from facegraft.training.wardrobe import Occluders
 
 STEPS_PER_EXAMPLE, FEWEST_STEPS = 10, 600
 TEACHER_SHARE = 0.18

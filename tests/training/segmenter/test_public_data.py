@@ -6,8 +6,8 @@ from facegraft.perception import weights
 from facegraft.perception.faces import find_main_face
 from facegraft.training import labels
 from facegraft.training.examples import cut_example
-from facegraft.training.public_data import PublicData
-from facegraft.training.self_labels import drop_disputed, label_portrait
+from facegraft.training.segmenter.public_data import PublicData
+from facegraft.training.segmenter.self_labels import drop_disputed, label_portrait
 
 TEACHER = weights.path_of(weights.SEGMENTER)
 

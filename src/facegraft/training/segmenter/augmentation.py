@@ -9,15 +9,15 @@ from facegraft.arrays import Floats, Pixels
 from facegraft.perception.segmenter import network_input
 from facegraft.training import labels
 from facegraft.training.examples import Example
-from facegraft.training.framing import View, cut_off, frame, strayed_points
 from facegraft.training.occluders import sprites
 from facegraft.training.occluders.objects import random_object
 from facegraft.training.occluders.textures import pick, random_texture
 from facegraft.training.photometry import degrade, rephotograph
-from facegraft.training.wardrobe import Occluders, Wardrobe
+from facegraft.training.segmenter.framing import View, cut_off, frame, strayed_points
+from facegraft.training.segmenter.wardrobe import Occluders, Wardrobe
 
 OBJECT_STOCK, OBJECT_RENEWAL = 1000, 0.15
-"""Drawing an object costs as much as a training step on it, so each is reused."""
+"""The objects kept for reuse, and the chance of replacing one. Drawing one is slow."""
 GRAIN_LENGTH = 1 << 19
 DRESSED_SHARE, HAND_SHARE, OBJECT_SHARE = 0.65, 0.22, 0.45
 
@@ -43,7 +43,7 @@ class Augmenter:
         example = self._wardrobe.dressed() if dressed < DRESSED_SHARE else self._wardrobe.plain()
         has_hand = bool(self.occluders.hands) and hand < HAND_SHARE
         things = self.occluders.objects * ((thing < OBJECT_SHARE) + (thing < OBJECT_SHARE / 5))
-        # Landmarks err, most of all on a hidden face: the network must not simply copy them.
+        # Landmarks are least exact on a covered face, so the network must not copy them.
         strays = rng.random() < (0.4 if has_hand or things else 0.08)
         error = rng.uniform(0.02, 0.08) if strays else 0.011
         view = frame(rng, example, size, error)
@@ -54,7 +54,7 @@ class Augmenter:
             sprites.cast_shadow(rng, view.pixels, cv2.blur(layer[..., 3], (5, 5)))
         if has_hand:
             self._add_hand(view, example.skin_colour)
-        # A thing may be in other light than the face, or in other focus.
+        # An object may be lit or focused differently from the face.
         shares_the_light = mismatch > 0.3
         if not shares_the_light:
             view.pixels = rephotograph(rng, view.pixels, self._grain)

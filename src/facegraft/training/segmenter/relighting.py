@@ -12,7 +12,7 @@ from facegraft.training.examples import EXAMPLE_SIZE, Example
 
 _HALF = EXAMPLE_SIZE // 2
 _MELANIN = np.array([1.0, 1.12, 1.15], np.float32)
-"""How strongly it absorbs red, green and blue, relative to red."""
+"""How strongly melanin absorbs red, green and blue, relative to red."""
 
 
 def relight(rng: Generator, example: Example) -> None:

@@ -23,7 +23,7 @@ class Fcn8s(nn.Module):
     """Scores at strides 32, 16 and 8, summed. It looks at colour alone, as in the paper."""
 
     is_pretrained = True
-    """So training only nudges it."""
+    """The trainer gives a pretrained network a lower learning rate."""
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()

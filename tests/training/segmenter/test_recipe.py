@@ -11,9 +11,9 @@ from facegraft.model.segmentation import Part
 from facegraft.perception.segmenter import move_points, segment
 from facegraft.training import labels
 from facegraft.training.networks import small_segmenter
-from facegraft.training.recipe import train_segmenter
-from facegraft.training.segmenting import partial_label_loss
-from facegraft.training.vgg import pretrained_fcn8s
+from facegraft.training.segmenter.lesson import partial_label_loss
+from facegraft.training.segmenter.recipe import train_segmenter
+from facegraft.training.segmenter.vgg import pretrained_fcn8s
 
 QUICK = {"batch_size": 2, "objects": False, "solids": False}
 

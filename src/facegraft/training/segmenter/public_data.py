@@ -10,18 +10,28 @@ import numpy as np
 from facegraft.errors import InputError
 from facegraft.media.video.reading import open_video
 from facegraft.training.examples import Example
-from facegraft.training.refinement import allow_eyewear
-from facegraft.training.self_labels import drop_disputed, label_portrait, mark_eyewear, predict
-from facegraft.training.sources import lfw_parts_examples, masked_example, pictures_in, portraits
+from facegraft.training.segmenter.eyewear import eyewear_scores
+from facegraft.training.segmenter.refinement import allow_eyewear
+from facegraft.training.segmenter.self_labels import (
+    drop_disputed,
+    label_portrait,
+    mark_eyewear,
+    predict,
+)
+from facegraft.training.segmenter.sources import (
+    lfw_parts_examples,
+    masked_example,
+    pictures_in,
+    portraits,
+)
 from facegraft.training.video_labels import labelled_frames
-from facegraft.training.wearers import eyewear_scores
 
 HELD_OUT_HAND, HELD_OUT_EVERY = "_id03_", 5
 """One person's hands and a fifth of lfw-parts' validation photos are kept for measuring."""
 POINTING_MAX_PAN_DEG, POINTING_MAX_TILT_DEG, POINTING_EVERY = 60, 30, 4
 FRAMES_PER_VIDEO = 8
 SURE_WEARERS, POSSIBLE_WEARERS = 0.06, 0.35
-"""The shares of faces, by `eyewear_scores`, that the first network learns as such."""
+"""The shares of faces, by `eyewear_scores`, that surely or possibly wear spectacles."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class PublicData:
         return kept if held_out else [path for path in train + validation if path not in kept]
 
     def lfw_parts(self) -> list[Example]:
-        """With spectacles still counted as face."""
+        """The examples of lfw-parts, whose labels still count spectacles as face."""
         return list(lfw_parts_examples(self.lfw_parts_paths()))
 
     def studio_portraits(self, teacher: Path) -> list[Example]:
@@ -63,7 +73,7 @@ class PublicData:
         return [label_portrait(example, teacher) for example in portraits(photos)]
 
     def video_frames(self, teacher: Path) -> list[Example]:
-        """Labelled by motion, as `facegraft label` does, less what the teacher disputes."""
+        """Frames labelled as `facegraft label` does, and unlabelled where the teacher disagrees."""
         return [
             drop_disputed(masked_example(frame.pixels, frame.landmarks, frame.mask), teacher)
             for path in sorted((self.folder / "videos").glob("*.mkv"))

@@ -1,0 +1,1 @@
+"""Training the segmenter: `facegraft train segmenter --help`."""
