@@ -9,19 +9,22 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from facegraft.arrays import Pixels
+from facegraft.arrays import Floats, Pixels
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
 _SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 _D65 = (0.3127, 0.3290, 1.0)
-# By their numbers in ITU-T H.273: x and y of red, green and blue; the curves that are like sRGB's.
-_WIDE_PRIMARIES = {
-    9: (0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
+# By their numbers in ITU-T H.273: x and y of red, green and blue, and then the transfer curves.
+_BT709, _BT2020 = 1, 9
+_PRIMARIES = {
+    _BT709: (0.640, 0.330, 0.300, 0.600, 0.150, 0.060),
+    _BT2020: (0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
     12: (0.680, 0.320, 0.265, 0.690, 0.150, 0.060),
 }
-_STANDARD_CURVES = {1, 2, 6, 13, 14, 15}
+_CURVES_LIKE_SRGB = {1, 2, 6, 13, 14, 15}
+PQ, HLG = 16, 18
 
 
 def to_uint8(pixels: Pixels) -> Pixels:
@@ -48,14 +51,34 @@ def fitting_profile(icc: bytes | None, channels: int) -> bytes | None:
     return icc if icc and icc[16:20] == _SPACES[channels] else None
 
 
+def to_linear(levels: Floats) -> Floats:
+    """The light of sRGB levels, both from 0 to 1."""
+    return np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+
+
+def from_linear(light: Floats) -> Floats:
+    return np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def to_srgb_primaries(primaries: int) -> Floats:
+    """(3, 3), for linear light. HDR whose primaries are not known has those of BT.2020."""
+
+    def to_xyz(corners: tuple[float, ...]) -> Floats:
+        x, y = np.reshape([*corners, *_D65[:2]], (4, 2)).T
+        xyz = np.array([x, y, 1 - x - y]) / y
+        return np.asarray(xyz[:, :3] * np.linalg.solve(xyz[:, :3], xyz[:, 3]))
+
+    own = _PRIMARIES.get(primaries, _PRIMARIES[_BT2020])
+    return np.linalg.solve(to_xyz(_PRIMARIES[_BT709]), to_xyz(own))
+
+
 @cache
 def profile_of_codes(primaries: int, transfer: int) -> bytes | None:
-    """A profile for Display P3 or BT.2020, which HEIC and AVIF can state by number alone."""
-    if primaries not in _WIDE_PRIMARIES or transfer not in _STANDARD_CURVES:
+    """A profile for Display P3 or BT.2020, which HEIC, AVIF and PNG can state by number alone."""
+    if primaries == _BT709 or primaries not in _PRIMARIES or transfer not in _CURVES_LIKE_SRGB:
         return None
-    levels = np.linspace(0, 1, 1024, dtype=np.float32)
-    curve = np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    corners = np.column_stack([np.reshape(_WIDE_PRIMARIES[primaries], (3, 2)), np.ones(3)])
+    curve = to_linear(np.linspace(0, 1, 1024, dtype=np.float32))
+    corners = np.column_stack([np.reshape(_PRIMARIES[primaries], (3, 2)), np.ones(3)])
     return imagecodecs.cms_profile(
         "rgb", whitepoint=_D65, primaries=corners.ravel().tolist(), transferfunction=curve
     )
