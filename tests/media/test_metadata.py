@@ -1,9 +1,12 @@
 import base64
+import io
 
+import imagecodecs
 import numpy as np
 import pytest
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageCms, PngImagePlugin
 
+from facegraft.media.icc import nameless_profile
 from facegraft.media.picture import Picture, Provenance
 from facegraft.media.reading import load_picture
 
@@ -100,10 +103,48 @@ def test_private_metadata_can_be_dropped(tagged, tmp_path, exiftool, adobe_rgb, 
     ).without_private_metadata().save(output)
     tags = exiftool(output)
     assert tags["XMP:DigitalSourceType"] == SOURCE_TYPES + "compositeSynthetic"
-    assert tags["EXIF:DateTimeOriginal"] == TIME
-    for word in "GPS", "Zoë", "caption", "Person", "SERIAL":
+    for word in "GPS", "Zoë", "caption", "Person", "SERIAL", "2020:":
         assert word not in str(tags)
-    assert load_picture(output).icc_profile == adobe_rgb
+    assert load_picture(output).icc_profile == nameless_profile(adobe_rgb)
+    picture.without_private_metadata(keep_time=True).save(output)
+    assert exiftool(output)["EXIF:DateTimeOriginal"] == TIME
+
+
+@pytest.mark.parametrize("version", [2, 4])
+@pytest.mark.parametrize(("mode", "space"), [("RGB", "adobergb"), ("L", "gray")])
+def test_a_private_profile_keeps_its_colours_and_loses_its_name(
+    tmp_path, photo, exiftool, mode, space, version
+):
+    profile = bytearray(imagecodecs.cms_profile(space, gamma=1.8))
+    profile[8] = version
+    image, path = Image.fromarray(photo).convert(mode), tmp_path / "out.png"
+    image.info["icc_profile"] = bytes(profile)
+    load_picture(image).save(path)
+    before = exiftool(path)
+    load_picture(image).without_private_metadata().save(path)
+    after = exiftool(path)
+    assert after["ICC_Profile:ProfileDescription"] == "Unnamed"
+    assert before["ICC_Profile:ProfileDateTime"] != after["ICC_Profile:ProfileDateTime"]
+    name = before["ICC_Profile:ProfileDescription"]
+    with Image.open(path) as output:
+        assert name.encode("utf-16-be") not in output.info["icc_profile"]
+        shown = [
+            ImageCms.profileToProfile(
+                image, io.BytesIO(icc), ImageCms.createProfile("sRGB"), outputMode="RGB"
+            )
+            for icc in (profile, output.info["icc_profile"])
+        ]
+    assert shown[0].tobytes() == shown[1].tobytes() != image.convert("RGB").tobytes()
+
+
+def test_a_panorama_is_known_and_stays_one(tmp_path, photo, exiftool):
+    path = tmp_path / "sphere.jpg"
+    Image.fromarray(photo).save(path)
+    assert not load_picture(path).metadata.is_panorama
+    exiftool(path, "-XMP-GPano:ProjectionType=equirectangular", f"-FirstPhotoDate={TIME}")
+    private = load_picture(path).without_private_metadata().metadata
+    assert private.is_panorama
+    assert list(private.xmp) == ["GPano:ProjectionType"]
 
 
 def test_a_synthetic_label_survives_another_edit(tmp_path, photo, edit, exiftool):

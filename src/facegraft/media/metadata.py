@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from facegraft.media import exif, xmp
 from facegraft.media.exif import Exif
+from facegraft.media.icc import nameless_profile
 
 NOTES = COPYRIGHT, AUTHOR, CREATION_TIME = "Copyright", "Author", "Creation Time"
 _DATE_AND_TIME = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)\D?(\d\d):?(\d\d):?(\d\d)")
@@ -44,14 +45,20 @@ class Metadata:
         """The lens that would give this view on a 36 x 24 mm frame, if the camera noted it."""
         return exif.number(self.exif.photo, exif.FOCAL_LENGTH_35MM) or None
 
-    def without_private(self) -> "Metadata":
-        """Colour, DPI, compression and capture time alone. A copyright notice names someone."""
-        photo = _with_notes(self.exif, self.notes).photo
+    @property
+    def is_panorama(self) -> bool:
+        """Whether viewers show it as a sphere, by its mark as an equirectangular projection."""
+        return "equirectangular" in self.xmp.get("GPano:ProjectionType", "").lower()
+
+    def without_private(self, *, keep_time: bool = False) -> "Metadata":
+        """Colour, DPI, compression and a panorama's layout. A copyright notice names someone."""
+        photo = _with_notes(self.exif, self.notes).photo if keep_time else {}
+        kept = (*xmp.PANORAMA_LAYOUT, *(xmp.CAPTURE_TIME if keep_time else ()))
         return Metadata(
-            icc_profile=self.icc_profile,
+            icc_profile=nameless_profile(self.icc_profile),
             dpi=self.dpi,
             exif=Exif(photo={code: photo[code] for code in exif.CAPTURE_TIME & photo.keys()}),
-            xmp={name: xml for name, xml in self.xmp.items() if name in xmp.CAPTURE_TIME},
+            xmp={name: self.xmp[name] for name in self.xmp if name.startswith(kept)},
             encoding=self.encoding,
         )
 

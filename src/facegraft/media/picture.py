@@ -12,6 +12,7 @@ from facegraft.arrays import Pixels
 from facegraft.media.colour_models import Cmyk, Grey
 from facegraft.media.files import PathLike
 from facegraft.media.formats.stored import Samples
+from facegraft.media.icc import nameless_profile
 from facegraft.media.metadata import Metadata
 from facegraft.media.xmp import Provenance, labelled_packet
 
@@ -57,9 +58,14 @@ class Picture:
         """The same picture, which protects `inputs` too."""
         return replace(self, inputs=(*self.inputs, *(Path(path).absolute() for path in inputs)))
 
-    def without_private_metadata(self) -> "Picture":
-        """Keeps the colour profile, DPI and capture time: no place, name, caption or camera."""
-        return replace(self, metadata=self.metadata.without_private())
+    def without_private_metadata(self, *, keep_time: bool = False) -> "Picture":
+        """Keeps what it takes to show the picture: no place, name, caption, camera or time."""
+        model = self.colour_model
+        return replace(
+            self,
+            metadata=self.metadata.without_private(keep_time=keep_time),
+            colour_model=model and replace(model, icc_profile=nameless_profile(model.icc_profile)),
+        )
 
     def save(self, path: PathLike, *, force: bool = False, signer: "Signer | None" = None) -> None:
         """Write it atomically, labelled as altered, in the format of the path's suffix.

@@ -36,6 +36,8 @@ _NAMESPACES = {
 }
 _PREFIXES = {"{" + uri: prefix for prefix, uri in _NAMESPACES.items()}
 CAPTURE_TIME = frozenset({"exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate"})
+# A panorama's other properties hold dates, the software's name and a compass heading.
+PANORAMA_LAYOUT = ("GPano:Projection", "GPano:UsePanorama", "GPano:Cropped", "GPano:FullPano")
 # Keywords are not among these: photo managers copy their face tags there.
 _KEPT = (
     *("dc:rights", "xmpRights:", "cc:", "plus:", "dc:creator", "Iptc4xmpCore:CreatorContactInfo"),
