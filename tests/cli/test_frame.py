@@ -1,9 +1,9 @@
-import ast
 import io
 import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -85,8 +85,7 @@ def test_a_bar_shows_on_a_terminal_only(monkeypatch, terminal):
     assert bool(stderr.getvalue()) == terminal
 
 
-def test_type_checkers_see_the_same_public_names_as_programs():
-    imports = ast.walk(ast.parse(Path(package.__file__).read_text()))
-    typed = {node.asname for node in imports if isinstance(node, ast.alias) and node.asname}
-    assert typed == set(package.__all__)
+def test_every_public_name_loads():
     assert all(getattr(package, name) for name in package.__all__)
+    assert package.__version__ == version("facegraft")
+    assert isinstance(package.analyze(package.sample_paths()[0]).scene, package.Scene)

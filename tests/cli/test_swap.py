@@ -30,6 +30,7 @@ def changed_sides(path):
             ["--expression", "source", "--region", "eyes", "--skin", "source"],
             replace(AUTO, expression="source", region="eyes", skin="source"),
         ),
+        (["--region", "mouth", "--strength", "0.5"], replace(AUTO, region="mouth", strength=0.5)),
     ],
 )
 def test_the_command_writes_what_python_gives(facegraft, arguments, method):
@@ -145,13 +146,12 @@ def test_failed_rows_are_named_and_the_others_finish(facegraft, photos, monkeypa
 
 
 def test_a_repeated_source_is_analysed_once(facegraft, monkeypatch):
-    from facegraft.jobs.swap import photo as module
+    from facegraft.jobs import sources as module
 
     analysed = []
 
     def counting(picture, **options):
-        if isinstance(picture, Path):  # A target is loaded by then.
-            analysed.append(picture.name)
+        analysed.append(picture.name)
         return analyze_itself(picture, **options)
 
     analyze_itself = module.analyze

@@ -8,6 +8,7 @@ import typer
 
 from facegraft.cli import options
 from facegraft.errors import InputError
+from facegraft.jobs.output import OutputSettings
 
 if TYPE_CHECKING:
     from facegraft.jobs.best_take.burst import Take
@@ -40,16 +41,14 @@ def command(
 ) -> None:
     """Pick the best shot, and give whoever blinks or looks away their own eyes from another."""
     from facegraft.jobs.best_take.burst import best_take
-    from facegraft.media.visible_label import add_visible_label
-    from facegraft.media.writing import check_output
 
     takes = _takes(take or [], photos)
     signer = options.signer_from(certificate, key)
-    check_output(output, photos, force)
+    settings = OutputSettings(visible_label=visible_label, signer=signer, force=force)
+    settings.check_output(output, photos)
     first = None if base is None else _number_of(base, photos)
     result = best_take(photos, base=first, takes=takes, region=region)
-    picture = add_visible_label(result.picture) if visible_label else result.picture
-    picture.save(output, force=force, signer=signer)
+    settings.save(result.picture, output)
     print(f"Base: photo {result.base}, {photos[result.base - 1]}")
     for each in result.takes:
         print(f"Face {each.face} {_fate(each, photos, is_chosen=each.face in takes)}")

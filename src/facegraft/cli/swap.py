@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,7 +10,7 @@ import typer
 from facegraft.cli import options
 from facegraft.cli.progress import stage_bars
 from facegraft.jobs.swap.files import Replacement, SwapSettings, swap_file
-from facegraft.method import as_method
+from facegraft.method import Region, Whose, as_method
 
 
 def command(
@@ -46,15 +45,19 @@ def command(
     recognizer: options.RecognizerFile = None,
     method: options.MethodName = "auto",
     expression: Annotated[
-        Literal["target", "source"] | None,
+        Whose | None,
         typer.Option(help="Whose expression to keep.  [default: target]"),
     ] = None,
-    region: Annotated[
-        Literal["face", "eyes"] | None, typer.Option(help="What to replace.  [default: face]")
-    ] = None,
+    region: Annotated[Region | None, typer.Option(help="What to replace.  [default: face]")] = None,
     skin: Annotated[
-        Literal["target", "source"] | None,
+        Whose | None,
         typer.Option(help="Whose complexion to keep.  [default: target]"),
+    ] = None,
+    strength: Annotated[
+        float | None,
+        typer.Option(
+            metavar="0..1", help="From the target's shape and skin to the source's.  [default: 1]"
+        ),
     ] = None,
     source_mask: Annotated[
         Path | None, typer.Option(metavar="PNG", help="White on the face of SOURCE.")
@@ -99,9 +102,9 @@ def command(
       facegraft swap me.jpg photos/ -o results/
       facegraft swap --pairs pairs.csv
     """
-    chosen = {"expression": expression, "region": region, "skin": skin, "model": model}
+    chosen = {"expression": expression, "region": region, "skin": skin, "strength": strength}
     settings = SwapSettings(
-        method=replace(as_method(method), **{k: v for k, v in chosen.items() if v}),  # type: ignore[arg-type]
+        method=as_method(method, model=model, **chosen),
         source_face=source_face,
         face=parse_face(face),
         replacements=tuple(map(parse_replacement, replacements or [])),

@@ -8,6 +8,7 @@ import typer
 
 from facegraft.cli import options
 from facegraft.cli.progress import progress
+from facegraft.jobs.output import OutputSettings
 from facegraft.method import as_method
 
 
@@ -36,22 +37,21 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Write CUSTOMER in each style and view, and a sheet to compare them."""
-    from facegraft.jobs.swap.photo import open_donor
+    from facegraft.jobs.sources import as_donor
     from facegraft.jobs.try_on.files import try_on_files
     from facegraft.storage.hairstyles import find_hairstyle
 
     if names and len(styles) > 1:
         raise typer.BadParameter("--style chooses from one library")
     chosen = replace(as_method(method), model=model)
+    signer = options.signer_from(certificate, key)
     tried = try_on_files(
-        open_donor(customer, chosen, face=face, points=points),
+        as_donor(customer, chosen, face=face, points=points),
         [find_hairstyle(name, styles[0]) for name in names] if names else styles,
         output,
         method=chosen,
         suffix=f".{suffix}",
-        visible_label=visible_label,
-        signer=options.signer_from(certificate, key),
-        force=force,
+        settings=OutputSettings(visible_label=visible_label, signer=signer, force=force),
         progress=lambda files: progress(files, "Trying on", total=len(files)),
     )
     if tried.sheet:

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from facegraft.errors import NoFaceError
+from facegraft.errors import InputError, NoFaceError
 from facegraft.jobs.swap.photo import swap
 from facegraft.media.reading import load_picture
 from facegraft.media.samples import sample_paths
@@ -199,3 +199,18 @@ def test_a_source_turned_the_other_way_gives_its_nose_mirrored(astronaut):
 
     assert unmirrored(pose.yaw_deg) > 0.9
     assert unmirrored(-pose.yaw_deg) == 0
+
+
+@pytest.mark.parametrize("name", ["face", "source_face", "source_mask", "target_mask", "hair_mask"])
+def test_an_option_that_comes_too_late_is_refused(astronaut, hopper, name):
+    with pytest.raises(InputError, match="is analysed already"):
+        swap(astronaut, hopper, **{name: np.ones((9, 9), bool) if "mask" in name else 1})
+
+
+@pytest.mark.parametrize(
+    "choice", [{"region": "eyes"}, {"expression": "source"}, {"skin": "source"}]
+)
+def test_a_keyword_is_the_methods_setting_of_that_name(astronaut, hopper, choice):
+    chosen = swap(astronaut, hopper, **choice).pixels
+    assert np.array_equal(chosen, swap(astronaut, hopper, method=replace(AUTO, **choice)).pixels)
+    assert not np.array_equal(chosen, swap(astronaut, hopper).pixels)

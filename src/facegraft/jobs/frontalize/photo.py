@@ -1,26 +1,21 @@
 """A front view of any photo, in a standard portrait (Blanz et al. 2004, section 7)."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from facegraft.errors import InputError
 from facegraft.jobs.frontalize.likeness import eyes_are_shut, likeness, with_lips_closed
-from facegraft.jobs.swap.photo import Source, as_donor, identity_for, inputs_of, open_donor
+from facegraft.jobs.output import OutputSettings
+from facegraft.jobs.sources import Source, as_donor, identity_for, inputs_of
 from facegraft.media.metadata import Metadata
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
-from facegraft.media.visible_label import add_visible_label
-from facegraft.media.writing import check_output
 from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.landmarks import Landmarks
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.pipeline.backdrop import Backdrop, insert, prepare_backdrop
 from facegraft.pipeline.baking import neutral
-
-if TYPE_CHECKING:
-    from facegraft.media.credentials import Signer
 
 BUNDLED_PORTRAIT = Path(__file__).parent / "data" / "portrait.png"
 # A head that is turned further than this cannot hold a frontal face.
@@ -81,16 +76,13 @@ def _bundled_portrait(method: Method) -> Backdrop:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FrontalizeJob:
+class FrontalizeJob(OutputSettings):
     """From a file to a file, alone or in a batch."""
 
     portrait: Path | None = None
     face: int | None = None
     points: Path | None = None
     method: Method = AUTO
-    visible_label: bool = False
-    signer: "Signer | None" = None
-    force: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in ("portrait", "points"):
@@ -98,12 +90,9 @@ class FrontalizeJob:
                 object.__setattr__(self, name, Path(path))
 
     def __call__(self, photo: Path, output: Path) -> None:
-        check_output(output, filter(None, (photo, self.portrait, self.points)), self.force)
-        donor = open_donor(photo, self.method, face=self.face, points=self.points)
-        result = frontalize(donor, portrait=self._backdrop, method=self.method)
-        if self.visible_label:
-            result = add_visible_label(result)
-        result.save(output, force=self.force, signer=self.signer)
+        self.check_output(output, (photo, self.portrait, self.points))
+        donor = as_donor(photo, self.method, face=self.face, points=self.points)
+        self.save(frontalize(donor, portrait=self._backdrop, method=self.method), output)
 
     @cached_property
     def _backdrop(self) -> Backdrop:

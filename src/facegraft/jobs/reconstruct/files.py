@@ -7,7 +7,7 @@ from typing import cast
 from facegraft.errors import InputError, OutputError
 from facegraft.jobs.reconstruct.photo import check_photo_count, reconstruct
 from facegraft.jobs.reconstruct.views import analyze_views
-from facegraft.jobs.swap.photo import as_donor
+from facegraft.jobs.sources import as_donor
 from facegraft.media.files import PICTURE_SUFFIXES, PathLike, is_face_file, list_media
 from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.reconstruction import Face

@@ -5,17 +5,18 @@ Imaging libraries load only when a swap is made, so the process that directs a b
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from facegraft.errors import InputError, OutputError
+from facegraft.jobs.output import OutputSettings
 from facegraft.media.files import PathLike, is_video
-from facegraft.method import AUTO, Method, surface_masks
+from facegraft.method import AUTO, Method, as_method, surface_masks
 
 if TYPE_CHECKING:
     from facegraft.jobs.matching import Person
-    from facegraft.jobs.swap.photo import Donor
-    from facegraft.media.credentials import Signer
+    from facegraft.jobs.sources import Donor
     from facegraft.pipeline.analyze import Analysis
     from facegraft.video.editing import Edit, Progress
     from facegraft.video.tracks import Tracks
@@ -44,7 +45,7 @@ class Replacement:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SwapSettings:
+class SwapSettings(OutputSettings):
     """The options of `facegraft swap`. Files are `Path`s: a batch watches those for changes."""
 
     method: Method = AUTO
@@ -62,14 +63,12 @@ class SwapSettings:
     source_points: Path | None = None
     """A file of named points on the face, in place of `source_face`."""
     target_points: Path | None = None
-    visible_label: bool = False
-    signer: "Signer | None" = None
-    force: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in (*_NAMED_FILES, "recognizer"):
             if (path := getattr(self, name)) is not None:
                 object.__setattr__(self, name, Path(path))
+        object.__setattr__(self, "method", as_method(self.method))
         object.__setattr__(self, "source_covered", surface_masks(self.source_covered))
         if self.match and (self.face or self.replacements):
             raise InputError("--match chooses the face; leave out --face and --replace")
@@ -92,6 +91,7 @@ class SwapSettings:
             or self.source_face
             or self.source_mask
             or self.source_points
+            or self.source_covered
             or not self.replacements
         ):
             raise InputError("the SOURCE photo is missing; give it before TARGET")
@@ -118,12 +118,11 @@ class SwapJob:
     def __call__(self, *paths: Path) -> None:
         """`paths` are source, target and output. With only replacements, the source is left out."""
         from facegraft.jobs.swap.photo import exchange
-        from facegraft.media.writing import check_output
         from facegraft.pipeline.flatten import flatten
         from facegraft.pipeline.layer_pictures import LAYER_NAMES, layer_pictures
 
         *sources, target, output = paths
-        settings = self.settings
+        settings, source = self.settings, sources[0] if sources else None
         settings.check_source(given=bool(sources))
         if is_video(target):
             if self.layers or settings.target_points:
@@ -132,30 +131,24 @@ class SwapJob:
                 )
             if settings.hair_mask:
                 raise InputError(f"{target}: is a video, whose hair moves; leave out --hair-mask")
-            self._swap_video(sources[0] if sources else None, target, output)
+            self._swap_video(source, target, output)
             return
         layer_paths = (
             {name: self.layers / f"{name}.png" for name in LAYER_NAMES} if self.layers else {}
         )
         for path in (output, *layer_paths.values()):
-            check_output(path, [*sources, target, *settings.files], settings.force)
-        if output.resolve() in [path.resolve() for path in layer_paths.values()]:
+            settings.check_output(path, [*sources, target, *settings.files])
+        if realpath(output) in map(realpath, layer_paths.values()):
             raise OutputError(f"{output}: is the name of a layer; pick another for the result")
-        picture, faces = exchange(
-            self._pairs(sources[0] if sources else None, target), settings.method
-        )
-        result = flatten(picture, faces, spend=not layer_paths)
-        if settings.visible_label:
-            from facegraft.media.visible_label import add_visible_label
-
-            result = add_visible_label(result)
+        picture, faces = exchange(self._pairs(source, target), settings.method)
+        result = settings.labelled(flatten(picture, faces, spend=not layer_paths))
         if layer_paths:
             for name, layer in layer_pictures(picture, faces, finished=result).items():
-                layer.save(layer_paths[name], force=settings.force, signer=settings.signer)
-        result.save(output, force=settings.force, signer=settings.signer)
+                settings.save_as_it_is(layer, layer_paths[name])
+        settings.save_as_it_is(result, output)
 
     def _pairs(self, source: Path | None, target: Path) -> "list[tuple[Donor, Analysis]]":
-        from facegraft.jobs.matching import match_face
+        from facegraft.jobs.matching import match_faces
         from facegraft.jobs.swap.photo import choose_hosts, numbered_pairs
         from facegraft.media.reading import load_picture
         from facegraft.storage.points import locate_by_points
@@ -164,9 +157,9 @@ class SwapJob:
         method, masks = settings.method, (settings.target_mask, settings.hair_mask)
         if source and not settings.replacements:
             donor, picture = self._donor(source), load_picture(target)
-            face = match_face(picture, self._person) if settings.match else settings.face
+            face = match_faces(picture, self._person) if settings.match else settings.face
             if settings.target_points:
-                face = locate_by_points(picture, settings.target_points)
+                face = [locate_by_points(picture, settings.target_points)]
             return [(donor, host) for host in choose_hosts(picture, face, method, *masks)]
         donors = dict(self._other_donors)
         if source and isinstance(settings.face, int):
@@ -200,11 +193,11 @@ class SwapJob:
         )
 
     def _donor(self, source: Path) -> "Donor":
-        from facegraft.jobs.swap.photo import open_donor
+        from facegraft.jobs.sources import as_donor
 
         last, settings = self._last, self.settings
         if last is None or last[0] != source:
-            donor = open_donor(
+            donor = as_donor(
                 source,
                 settings.method,
                 face=settings.source_face,
@@ -217,7 +210,7 @@ class SwapJob:
 
     @cached_property
     def _other_donors(self) -> "dict[int, Donor]":
-        from facegraft.jobs.swap.photo import as_donor
+        from facegraft.jobs.sources import as_donor
 
         method, replacements = self.settings.method, self.settings.replacements
         return {r.face: as_donor(r.photo, method, face=r.photo_face) for r in replacements}

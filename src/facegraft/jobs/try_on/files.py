@@ -5,21 +5,15 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from facegraft.errors import InputError, OutputError
-from facegraft.jobs.swap.photo import Source, as_donor, inputs_of
+from facegraft.jobs.output import OutputSettings
+from facegraft.jobs.sources import Source, as_donor, inputs_of
 from facegraft.jobs.try_on.photo import open_style, style_files, try_on
 from facegraft.media.files import PICTURE_SUFFIXES, PathLike
-from facegraft.media.picture import Picture
-from facegraft.media.visible_label import add_visible_label
-from facegraft.media.writing import check_output
 from facegraft.method import AUTO, Method, as_relighting
 from facegraft.reports.contact_sheet import contact_sheet, thumbnail
 from facegraft.storage.hairstyles import HAIRSTYLE_SUFFIX, describe_hairstyle, file_stem
-
-if TYPE_CHECKING:
-    from facegraft.media.credentials import Signer
 
 SHEET = "sheet"
 CELL_PX = 320
@@ -41,16 +35,14 @@ def try_on_files(
     *,
     method: Method | str = AUTO,
     suffix: str = ".jpg",
-    visible_label: bool = False,
-    signer: "Signer | None" = None,
-    force: bool = False,
+    settings: OutputSettings | None = None,
     progress: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> TriedOn:
     """Write NAME-1, NAME-2... for the views of each style, and a sheet of them all.
 
     `styles` are libraries, their files, or photos. One that cannot be used stops no other.
     """
-    method, folder = as_relighting(method), Path(folder)
+    method, folder, settings = as_relighting(method), Path(folder), settings or OutputSettings()
     files = list(
         dict.fromkeys(style_files([styles] if isinstance(styles, str | os.PathLike) else styles))
     )
@@ -58,11 +50,7 @@ def try_on_files(
     inputs, sheet = [*files, *inputs_of(donor)], folder / f"{SHEET}{suffix}"
     outputs = _plan(files, folder, suffix)
     for path in (sheet, *(path for paths in outputs.values() for path in paths)):
-        check_output(path, inputs, force)
-
-    def save(picture: Picture, path: Path) -> None:
-        picture = add_visible_label(picture) if visible_label else picture
-        picture.save(path, force=force, signer=signer)
+        settings.check_output(path, inputs)
 
     written, cells, captions, failures = [], [], [], []
     for file in progress(files):
@@ -74,12 +62,12 @@ def try_on_files(
             continue
         results = zip(try_on(donor, style, method=method), outputs[file], strict=True)
         for number, (result, path) in enumerate(results, 1):
-            save(result, path)
+            settings.save(result, path)
             written.append(path)
             cells.append(thumbnail(result, CELL_PX, CELL_PX))
             captions.append(f"{style.name} {number}" if len(style.views) > 1 else style.name)
     if cells:
-        save(contact_sheet(cells, captions=captions, cell_px=CELL_PX), sheet)
+        settings.save(contact_sheet(cells, captions=captions, cell_px=CELL_PX), sheet)
     return TriedOn(written, sheet if cells else None, failures)
 
 
