@@ -151,7 +151,7 @@ def test_a_repeated_source_is_analysed_once(facegraft, monkeypatch):
     analysed = []
 
     def counting(picture, **options):
-        analysed.append(picture.name)
+        analysed.append(Path(picture.name).name)
         return analyze_itself(picture, **options)
 
     analyze_itself = module.analyze
