@@ -12,13 +12,14 @@ from facegraft.perception import weights
 os.environ.update(dict.fromkeys(BLAS_THREAD_LIMITS, "1"))
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+NO_SHARED = "needs the data in ../shared"
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real photos, clips and the judge, which is not part of the project."""
     if not SHARED.is_dir():
-        pytest.skip("needs the data in ../shared")
+        pytest.skip(NO_SHARED)
     return SHARED
 
 
@@ -48,3 +49,15 @@ def tool():
 def _own_state_folder(tmp_path_factory, monkeypatch):
     """Keeps the records of the tests' batches out of the user's state folder."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """A run without ../shared can pass, but never in silence."""
+    skipped = [
+        each for each in terminalreporter.stats.get("skipped", []) if NO_SHARED in each.longrepr[2]
+    ]
+    if skipped:
+        title = f"NOT TESTED: {len(skipped)} tests need {SHARED}, which is missing"
+        terminalreporter.section(title, "!", red=True, bold=True)
+        for report in skipped:
+            terminalreporter.line(report.nodeid)
