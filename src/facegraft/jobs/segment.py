@@ -31,7 +31,7 @@ OVERLAY_COLOURS = {
 }
 OVERLAY_OPACITY = 0.45
 FACE_LEVEL = 0.42
-"""The network doubts skin beside hair more than it should."""
+"""Below one half, since the network gives skin beside hair too low a probability."""
 
 
 def segment_face(

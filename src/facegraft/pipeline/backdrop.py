@@ -24,13 +24,13 @@ MARGIN_MM = 5.0
 
 @dataclass(frozen=True, eq=False)
 class Backdrop:
-    """Both layers have the photo's own pixels."""
+    """An analysed photo with its skin and its hair cut out as layers."""
 
     analysis: Analysis
     skin: Layer
-    """What takes the new complexion."""
+    """The face, ears, neck and chest, which take the new complexion."""
     hair: Layer
-    """What is drawn last, as it is."""
+    """The hair, which is drawn last and unchanged."""
 
     @property
     def scene(self) -> Scene:
@@ -55,7 +55,7 @@ def prepare_backdrop(analysis: Analysis) -> Backdrop:
 
 
 def _around_hair(segmentation: Segmentation, px_per_mm: float) -> Mask:
-    """The background beside the hair. It must stay with it, or its outline would show twice."""
+    """The background beside the hair. If that moved, the hair's outline would show twice."""
     cells_per_mm = px_per_mm * scale_of(segmentation.crop_from_picture)
 
     def near(*parts: Part) -> Floats:
@@ -91,7 +91,7 @@ def insert(
 def insert_under_hair(
     identity: Identity, expression: Expression, backdrop: Backdrop, method: Method
 ) -> Picture:
-    """As `insert`, where the hair does not bend to meet the new outline."""
+    """Like `insert`, but the hair is put back as it was, so it is not bent."""
     result, hair = insert(identity, expression, backdrop, method), backdrop.hair
     draw(result.pixels, *hair.box[:2], hair.pixels, hair.alpha)
     return result

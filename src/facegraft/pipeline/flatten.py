@@ -12,7 +12,7 @@ from facegraft.media.reading import load_picture
 def flatten(picture: PictureLike, faces: Iterable[Layers], *, spend: bool = False) -> Picture:
     """A new picture: all backgrounds first, then the faces from far to near.
 
-    `spend` says that nobody needs `picture` again, which spares a large photo its copy.
+    With `spend`, the faces may be drawn into `picture` itself, which saves copying a large photo.
     """
     picture = load_picture(picture)
     faces = sorted(faces, key=lambda layers: layers.px_per_mm)

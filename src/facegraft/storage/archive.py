@@ -22,7 +22,7 @@ from facegraft.media.writing import encode_picture
 
 MANIFEST = "manifest.json"
 MAX_BYTES = 256 * 2**20
-"""Of a file, packed or unpacked."""
+"""The limit applies both to a file and to what it unpacks to."""
 MAX_MANIFEST_BYTES = 2**20
 LARGEST_VALUE = 1e6
 
@@ -50,7 +50,7 @@ class Archive:
     entries: ZipFile
 
     def array(self, name: str, *shape: int | None, dtype: type = np.float32) -> Floats:
-        """None stands for any length but 0."""
+        """The array of that name and shape. None in the shape allows any length but 0."""
         array = np.load(io.BytesIO(self.entries.read(f"{name}.npy")), allow_pickle=False)
         sides = zip(array.shape, shape, strict=True)
         if not array.size or any(wanted not in (None, side) for side, wanted in sides):
@@ -78,7 +78,7 @@ def number(value: Any, low: float, high: float) -> float:
 def pack(
     kind: Format, manifest: Mapping[str, object], entries: Mapping[str, Floats | Picture]
 ) -> bytes:
-    """The same content gives the same bytes."""
+    """The bytes of the file. The same content always gives the same bytes."""
     header = {"format": kind.name, "version": kind.version, **manifest}
     data = io.BytesIO()
     with ZipFile(data, "w") as archive:

@@ -84,7 +84,7 @@ def _or_zero(residual_mm: Floats | None) -> Floats | int:
 
 
 def _eyes_and_mouth(patches: Texture, model: MorphableModel) -> Texture:
-    """Without the rest of the photo, which is of no use and may show what is private."""
+    """Black out the rest of the photo, which is of no use and may show something private."""
     needed = np.maximum(model.region("lids"), model.region("mouth")) > 0
     corners_px = patches.coords_px[model.triangles[needed[model.triangles].any(axis=1)]]
     kept: Pixels = np.zeros(patches.pixels.shape[:2], np.uint8)
@@ -218,7 +218,7 @@ def _vertex_solver(model: MorphableModel) -> Floats:
 
 
 def _solver(basis: Floats, scatter_mm: float) -> Floats:
-    """From flat offsets to the likeliest coefficients."""
+    """The matrix that takes the points' flattened offsets to the likeliest coefficients."""
     rows = basis.reshape(len(basis), -1)
     gram = rows @ rows.T + scatter_mm**2 * np.eye(len(rows))
     return np.asarray(np.linalg.inv(gram).astype(np.float32) @ rows)

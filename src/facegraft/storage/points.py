@@ -84,7 +84,7 @@ def _typed_points(text: str, path: PathLike) -> Iterator[tuple[str, tuple[float,
 
 
 def _two_numbers(runs: list[str]) -> tuple[float, float] | None:
-    """In one run of digits a comma parts x from y. In two runs it is a decimal mark."""
+    """A comma separates x from y in "12,34", and is a decimal mark in "12,5 34,5"."""
     parts = runs[0].split(",") if len(runs) == 1 else [run.replace(",", ".") for run in runs]
     try:
         x, y = map(float, parts)
