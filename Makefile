@@ -1,5 +1,5 @@
-# Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=python3.13`.
-PYTHON ?= python3
+# Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=...`.
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),py -,python)$(shell cat .python-version)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 SAMPLES := src/facegraft/media/samples
 
