@@ -3,13 +3,9 @@
 import math
 import multiprocessing
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-
-MOST_ON_WINDOWS = 61
-"""Before Python 3.13, it cannot wait for the pipes of more workers."""
 
 
 def allowed_cores() -> int:
@@ -19,10 +15,7 @@ def allowed_cores() -> int:
     """
     if multiprocessing.current_process().daemon:
         return 1
-    if sys.platform == "linux":
-        return min([len(os.sched_getaffinity(0)), *map(math.ceil, cgroup_quotas(Path("/")))])
-    cores = os.cpu_count() or 1
-    return min(cores, MOST_ON_WINDOWS) if sys.platform == "win32" else cores
+    return min([os.process_cpu_count() or 1, *map(math.ceil, cgroup_quotas(Path("/")))])
 
 
 def cgroup_quotas(root: Path) -> Iterator[float]:
