@@ -43,10 +43,10 @@ def line_chart(
         shares = np.column_stack([_share(xs, x_range), 1 - _share(ys, y_range)])
         points = dict.fromkeys(f"{x:g},{y:g}" for x, y in np.rint(2 * PLOT_PX * shares) / 2)
         curves.append(element("polyline", points=" ".join(points), **pen))
-        y = bottom + BELOW_PX + (number + 0.5) * LEGEND_LINE_PX
+        legend_y = bottom + BELOW_PX + (number + 0.5) * LEGEND_LINE_PX
         parts += [
-            element("path", d=f"M{LEFT_PX} {y:g}h20", **pen),
-            _text(name, LEFT_PX + 26, y + 4, "start"),
+            element("path", d=f"M{LEFT_PX} {legend_y:g}h20", **pen),
+            _text(name, LEFT_PX + 26, legend_y + 4, "start"),
         ]
     parts.append(element("svg", *curves, x=LEFT_PX, y=TOP_PX, width=PLOT_PX, height=PLOT_PX))
     width, height = LEFT_PX + PLOT_PX + 20, bottom + BELOW_PX + len(lines) * LEGEND_LINE_PX

@@ -57,7 +57,7 @@ def generated_texture(rng: Generator) -> Pixels:
 
 def _roughened(rng: Generator, texture: Pixels) -> Pixels:
     """The texture with a fine grain as of fur or cloth, and broad patches of light and shade."""
-    cells = rng.integers(20, TEXTURE_SIZE, 2) // (1, rng.choice([1, 1, 4]))
+    cells = rng.integers(20, TEXTURE_SIZE, 2) // np.array([1, rng.choice([1, 1, 4])])
     stops = rng.uniform(0.02, 0.2) * smooth_noise(rng, tuple(cells))
     stops += rng.uniform(0, 0.3) * smooth_noise(rng, (int(rng.integers(3, 10)),) * 2)
     return cv2.convertScaleAbs(texture * np.exp(stops)[..., None])
@@ -91,7 +91,7 @@ def _plain(rng: Generator) -> Pixels:
 
 def _mottled(rng: Generator) -> Pixels:
     """Noise that looks like stone, crust, fur or wood, depending on its roughness and stretch."""
-    roughness, stretch = rng.uniform(0.5, 1.4), rng.choice([1, 1, 3, 8])
+    roughness, stretch = rng.uniform(0.5, 1.4), int(rng.choice([1, 1, 3, 8]))
     weights = roughness ** np.arange(5)
     octaves = [smooth_noise(rng, (4 << n, max((4 << n) // stretch, 2))) for n in range(5)]
     grain = np.tensordot(weights / np.linalg.norm(weights), octaves, 1)
