@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 
 from facegraft.cli import invoke
-from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_FORMATS, VIDEO_SUFFIXES
+from facegraft.media.files import PICTURE_FORMATS, VIDEO_FORMATS, VIDEO_SUFFIXES
 from facegraft.media.picture import Picture, Provenance
 from tests.actors import ASTRONAUT, HOPPER, stage
 from tests.clips import write_clip
 
 REAL, SYNTHETIC = Provenance.COMPOSITE.value, Provenance.COMPOSITE_SYNTHETIC.value
-SWAPS = [f"swap a.jpg b.jpg -o out/x{suffix}" for suffix in sorted(PICTURE_SUFFIXES)]
+SWAPS = [f"swap a.jpg b.jpg -o out/x{suffix}" for suffix in PICTURE_FORMATS]
 VIDEO_SWAPS = [f"swap a.jpg clip.mp4 -o out/x{suffix}" for suffix in VIDEO_FORMATS]
 JOBS = {
     "every picture format": (SWAPS, REAL),
@@ -69,7 +69,9 @@ def labels(folder, tool):
     for path in list(folder.rglob("*.*")):
         for number, (suffix, data) in enumerate(embedded_pictures(path)):
             Path(f"{path}-{number}{suffix}").write_bytes(data)
-    media = [path for path in folder.rglob("*") if path.suffix in PICTURE_SUFFIXES | VIDEO_SUFFIXES]
+    media = [
+        path for path in folder.rglob("*") if path.suffix in {*PICTURE_FORMATS, *VIDEO_SUFFIXES}
+    ]
     listing = subprocess.check_output([tool("exiftool"), "-json", "-DigitalSourceType", *media])
     # Matroska puts keys in capitals.
     files = ({key.lower(): tags[key] for key in tags} for tags in json.loads(listing))

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from facegraft.errors import InputError
@@ -28,3 +30,12 @@ def test_a_file_appears_only_when_it_is_whole(tmp_path):
         assert list_media(tmp_path) == []
     assert list(path.parent.iterdir()) == [path]
     assert path.read_bytes() == b"whole"
+
+
+def test_a_folder_offers_what_can_be_read_but_no_pipe(tmp_path, caplog):
+    paths = [tmp_path / name for name in ("a.bmp", "b.GIF", "c.pgm")]
+    for path in (*paths, tmp_path / "d.psd"):
+        path.touch()
+    os.mkfifo(tmp_path / "pipe.jpg")
+    assert list_media(tmp_path) == paths
+    assert "pipe.jpg: is a pipe" in caplog.text

@@ -1,5 +1,6 @@
 import base64
 import io
+import struct
 
 import imagecodecs
 import numpy as np
@@ -115,7 +116,7 @@ def test_private_metadata_can_be_dropped(tagged, tmp_path, exiftool, adobe_rgb, 
 def test_a_private_profile_keeps_its_colours_and_loses_its_name(
     tmp_path, photo, exiftool, mode, space, version
 ):
-    profile = bytearray(imagecodecs.cms_profile(space, gamma=1.8))
+    profile = bytearray(imagecodecs.cms_profile(space, gamma=1.8 if mode == "L" else None))
     profile[8] = version
     image, path = Image.fromarray(photo).convert(mode), tmp_path / "out.png"
     image.info["icc_profile"] = bytes(profile)
@@ -204,3 +205,24 @@ def test_dpi_turns_with_the_picture(tmp_path, photo):
     exif[274] = 6
     Image.fromarray(photo).save(tmp_path / "in.jpg", exif=exif, dpi=(100, 200))
     assert load_picture(tmp_path / "in.jpg").metadata.dpi == (200, 100)
+
+
+@pytest.mark.parametrize("charset", ["UTF8", "Latin"])
+@pytest.mark.parametrize("suffix", [".jpg", ".tif", ".png"])
+def test_credits_held_only_in_iptc_are_kept(tmp_path, photo, edit, exiftool, suffix, charset):
+    path = tmp_path / f"agency{suffix}"
+    Image.fromarray(photo).save(path)
+    fields = ["By-line=Zoë", "By-line=Al", "Credit=A & B", "Caption-Abstract=Été", "ObjectName=Ti"]
+    fields.append(f"CopyrightNotice={NOTICE}")
+    exiftool(path, "-charset", f"iptc={charset}", *(f"-IPTC:{field}" for field in fields))
+    tags = exiftool(edit(path, ".webp"))
+    assert (tags["XMP:Creator"], tags["EXIF:Artist"]) == (["Zoë", "Al"], "Zoë; Al")
+    assert [tags[f"XMP:{n}"] for n in ("Credit", "Description", "Title")] == ["A & B", "Été", "Ti"]
+    assert tags["XMP:Rights"] == tags["EXIF:Copyright"] == NOTICE
+
+
+def test_the_utf8_type_of_exif_3_is_kept(tmp_path, photo, edit, exiftool):
+    text = NOTICE.encode() + b"\0"
+    exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIII", 8, 1, 33432, 129, len(text), 26, 0) + text
+    Image.fromarray(photo).save(tmp_path / "in.jpg", exif=exif)
+    assert exiftool(edit(tmp_path / "in.jpg"))["EXIF:Copyright"] == NOTICE

@@ -8,12 +8,14 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
-from facegraft.errors import InputError
-from facegraft.media.picture import Picture
-from facegraft.media.reading import decode_picture, load_indices, load_picture, open_header
-from facegraft.media.writing import encode_picture
+from facegraft.errors import InputError, OutputError
+from facegraft.media.opening import open_header
+from facegraft.media.picture import Picture, Provenance
+from facegraft.media.reading import decode_picture, load_indices, load_picture
+from facegraft.media.writing import encode_picture, is_labelled
+from facegraft.media.xmp import labelled_packet
 
 SUFFIXES = [".jpg", ".png", ".webp", ".tif", ".heic", ".avif"]
 
@@ -79,13 +81,63 @@ def test_kinds_of_jpeg_read_as_pillow_shows_them(tmp_path, photo, mode, options)
         assert difference(load_picture(path), image.convert("RGB")) < 0.1
 
 
-@pytest.mark.parametrize("suffix", [".mpo", ".png", ".webp", ".tif", ".gif"])
-def test_of_several_pictures_the_first_is_read_and_written(tmp_path, photo, edit, suffix):
-    path = tmp_path / f"two{suffix}"
+def test_of_an_mpo_the_first_picture_is_read(tmp_path, photo):
+    path = tmp_path / "with-preview.mpo"
     Image.fromarray(photo).save(path, save_all=True, append_images=[Image.fromarray(~photo)])
-    assert difference(load_picture(path), photo) < 12
-    with Image.open(edit(path, {".mpo": ".jpg", ".gif": ".png"}.get(suffix))) as output:
-        assert getattr(output, "n_frames", 1) == 1
+    (only,) = load_picture(path).frames
+    assert difference(only, photo) < 12
+
+
+@pytest.mark.parametrize("is_grey", [False, True])
+@pytest.mark.parametrize(("bits", "lossless"), [(8, True), (12, True), (16, True), (12, False)])
+def test_lossless_and_deep_jpeg(tmp_path, photo, deep_photo, edit, bits, lossless, is_grey):
+    whole = photo if bits == 8 else deep_photo
+    whole = whole[..., :1] if is_grey else whole
+    path, values = tmp_path / "scan.jpg", whole >> (8 * whole.itemsize - bits)
+    path.write_bytes(imagecodecs.jpeg8_encode(values, 99, lossless=lossless, bitspersample=bits))
+    picture = load_picture(path)
+    assert picture.pixels.dtype == whole.dtype
+    assert difference(picture, whole) < np.iinfo(whole.dtype).max * (0.001 if lossless else 0.02)
+    assert is_labelled(edit(path))
+
+
+def test_jpeg_ls_is_refused_by_its_name(photo):
+    with pytest.raises(InputError, match="JPEG-LS"):
+        load_picture(imagecodecs.jpegls_encode(photo))
+
+
+@pytest.mark.parametrize("mode", ["RGB", "P", "L"])
+def test_long_or_damaged_metadata_does_not_cost_a_png(photo, adobe_rgb, mode):
+    chunks = PngImagePlugin.PngInfo()
+    packet = labelled_packet(Provenance.COMPOSITE_SYNTHETIC, {}) + b" " * 3_000_000
+    chunks.add_itxt("XML:com.adobe.xmp", packet.decode(), zip=True)
+    chunks.add_text("Raw profile type exif", "\nexif\n3\nnot hex")
+    chunks.add(b"zTXt", b"Author\0\0not deflated")
+    chunks.add(b"gAMA", b"\1")
+    image, profile = Image.fromarray(photo).convert(mode), adobe_rgb + bytes(2_000_000)
+    image.save(file := io.BytesIO(), "PNG", pnginfo=chunks, icc_profile=profile)
+    picture = load_picture(file)
+    np.testing.assert_array_equal(picture, image.convert("RGB"))
+    assert picture.provenance is Provenance.COMPOSITE_SYNTHETIC
+    assert picture.icc_profile == (None if mode == "L" else profile)
+
+
+def test_bytes_and_open_files_read_as_the_path_does(tmp_path, photo):
+    Picture(photo).save(path := tmp_path / "in.png")
+    data = path.read_bytes()
+    with path.open("rb") as file:
+        for given in data, bytearray(data), memoryview(data), io.BytesIO(data), file, file:
+            np.testing.assert_array_equal(load_picture(given), photo)
+        with pytest.raises(OutputError, match="is an input"):
+            load_picture(file).save(path)
+    with pytest.raises(InputError, match=r"in\.png: cannot be read"):
+        load_picture(file)
+
+
+@pytest.mark.parametrize("wrong", [None, 3, [1, 2], {}, io.StringIO("x"), b"", np.array(["x"])])
+def test_a_wrong_argument_raises_our_own_error(wrong):
+    with pytest.raises(InputError, match=r"^[^\n]+; [^\n]+$"):
+        load_picture(wrong)
 
 
 @pytest.mark.parametrize(
@@ -207,13 +259,14 @@ def test_200_megapixels_are_refused_from_the_header(suffix, size, recwarn):
     assert not recwarn
 
 
-def test_pillows_lower_limit_does_not_apply(tmp_path):
+def test_pillows_limit_is_neither_changed_nor_applied(tmp_path):
+    assert Image.MAX_IMAGE_PIXELS < 100_000_000
     (tmp_path / "big.jpg").write_bytes(claiming_size(".jpg", 19_999, 10_000))
     with open_header(tmp_path / "big.jpg") as header:
         assert header.size == (19_999, 10_000)
 
 
-@pytest.fixture(scope="module", params=[*SUFFIXES, "deep.png"])
+@pytest.fixture(scope="module", params=[*SUFFIXES, ".gif", "deep.png"])
 def whole_file(request, photo, deep_photo, adobe_rgb):
     if request.param == "deep.png":
         return cv2.imencode(".png", deep_photo)[1].tobytes()

@@ -1,8 +1,11 @@
 import errno
+import io
 import pickle
+import re
 import struct
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import imagecodecs
@@ -10,12 +13,13 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from PIL import Image, ImageCms, JpegImagePlugin
+from PIL import Image, ImageCms, JpegImagePlugin, PngImagePlugin
 
 from facegraft.errors import OutputError
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.media.samples import sample_paths
+from facegraft.media.visible_label import add_visible_label
 from facegraft.media.writing import is_labelled
 
 SUFFIXES = [".jpg", ".png", ".webp", ".tif", ".heic", ".avif"]
@@ -128,11 +132,16 @@ def test_a_deep_heic_keeps_its_depth_and_curve(tmp_path, deep_photo, edit, bits)
     assert np.abs(np.asarray(after, float) - np.asarray(before))[AWAY].mean() < 3 * 257
 
 
-def test_display_p3_stated_by_number_becomes_a_profile(tmp_path, edit):
-    path = tmp_path / "p3.heic"
-    colour = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 6}
-    pillow_heif.encode("RGB", (64, 64), bytes([200, 100, 50]) * 4096, path, quality=90, **colour)
-    output = opened(edit(path, ".png"))
+@pytest.mark.parametrize("suffix", [".heic", ".png"])
+def test_display_p3_stated_by_number_becomes_a_profile(tmp_path, edit, suffix):
+    path, image = tmp_path / f"p3{suffix}", Image.new("RGB", (64, 64), (200, 100, 50))
+    if suffix == ".heic":
+        colour = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 6}
+        pillow_heif.encode("RGB", image.size, image.tobytes(), path, quality=90, **colour)
+    else:
+        (chunks := PngImagePlugin.PngInfo()).add(b"cICP", bytes([12, 13, 0, 1]))
+        image.save(path, pnginfo=chunks)
+    output = opened(edit(path, ".jpg"))
     profile = ImageCms.core.profile_frombytes(output.info["icc_profile"])
     shown = ImageCms.profileToProfile(output, profile, ImageCms.createProfile("sRGB"))
     assert shown.getpixel((40, 40)) == pytest.approx((215, 93, 31), abs=4)
@@ -237,14 +246,16 @@ def test_an_input_is_never_replaced(tmp_path, photo, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("out.gif", "no picture format"),
+        ("out.bmp", "no picture format"),
         ("folder.png", "is a folder"),
         ("file/out.png", "cannot be written"),
+        ("loop/out.png", "loop of links"),
     ],
 )
 def test_a_bad_output_path_is_named(tmp_path, photo, name, cause):
     (tmp_path / "folder.png").mkdir()
     (tmp_path / "file").touch()
+    (tmp_path / "loop").symlink_to("loop")
     with pytest.raises(OutputError, match=f"{name}: .*{cause}"):
         Picture(photo).save(tmp_path / name, force=True)
 
@@ -294,3 +305,66 @@ def test_an_hdr_avif_keeps_its_curve(tmp_path, deep_photo, edit, exiftool):
     colour = {"primaries": 9, "transfer": 16, "matrix": 9}
     path.write_bytes(imagecodecs.avif_encode(deep_photo >> 6, 90, bitspersample=10, **colour))
     assert "2084" in exiftool(edit(path))["QuickTime:TransferCharacteristics"]
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+def test_a_deep_avif_keeps_its_depth_alpha_and_metadata(
+    tmp_path, deep_photo, alpha, adobe_rgb, edit, exiftool, bits
+):
+    path = tmp_path / "deep.avif"
+    values = np.dstack([deep_photo, alpha * np.uint16(257)]) >> (16 - bits)
+    path.write_bytes(imagecodecs.avif_encode(values, 95, bitspersample=bits))
+    after = imagecodecs.avif_decode(edit(path).read_bytes())
+    assert after.dtype == np.uint16
+    assert np.abs(after.astype(int) - values)[AWAY].mean() < 2**bits / 100
+    picture = load_picture(path)
+    metadata = replace(picture.metadata, icc_profile=adobe_rgb, notes={"Author": ["Zoë"]})
+    replace(picture, metadata=metadata).save(output := tmp_path / "out.avif")
+    tags = exiftool(output)
+    assert (tags["EXIF:Artist"], tags["XMP:CreatorTool"]) == ("Zoë", "facegraft")
+    assert opened(output).info["icc_profile"] == adobe_rgb
+
+
+@pytest.mark.parametrize(
+    ("suffix", "loss"), [(".jpg", "8 bits.*transparency"), (".webp", "8 bits"), (".tif", "^$")]
+)
+def test_what_a_format_cannot_hold_is_told(tmp_path, deep_photo, alpha, caplog, suffix, loss):
+    Picture(deep_photo, alpha * np.uint16(257)).save(tmp_path / f"out{suffix}")
+    assert re.search(loss, caplog.text)
+    assert len(caplog.records) <= 1
+
+
+@pytest.mark.parametrize("format", ["jpeg", "JPG", ".png", "webp", "tiff", "avif", "gif"])
+def test_an_open_file_gets_the_label(photo, format):
+    Picture(photo).save(file := io.BytesIO(), format=format)
+    assert opened(file).format == Image.registered_extensions()["." + format.lower().strip(".")]
+    assert b"digitalsourcetype/composite<" in file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("place", "format", "cause"),
+    [
+        (io.BytesIO(), None, "add format="),
+        (io.BytesIO(), "bmp", "not a format"),
+        (io.StringIO(), "png", "takes no bytes"),
+        (None, "png", "takes no bytes"),
+    ],
+)
+def test_a_wrong_place_or_format_is_named(photo, place, format, cause):
+    with pytest.raises(OutputError, match=cause):
+        Picture(photo).save(place, format=format)
+
+
+def test_a_picture_shows_itself_in_a_notebook(photo):
+    picture = add_visible_label(np.tile(photo, (1, 20, 1)))
+    assert repr(picture) == "<Picture 'the array', 1500 x 51, 8-bit RGB>"
+    shown = opened(io.BytesIO(picture._repr_png_()))
+    assert shown.size == (1024, 35)
+    assert b"composite" in shown.info["xmp"]
+
+
+def test_cmyk_that_is_drawn_into_is_saved_as_edited(tmp_path):
+    picture = load_picture(Image.new("CMYK", (4, 4)))
+    picture.pixels[:2] = PAINT
+    picture.save(tmp_path / "out.tif")
+    assert load_picture(tmp_path / "out.tif").pixels[0, 0] == pytest.approx(PAINT, abs=2)

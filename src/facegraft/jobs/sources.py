@@ -44,7 +44,7 @@ def as_donor(
         check_unused(source, face, points, mask, covered or None)
         return source
     if face not in (None, 1) or points is not None or mask is not None or covered:
-        name = "the source" if isinstance(source, Donor) else source
+        name = "the source" if isinstance(source, Donor) else str(source)
         raise InputError(f"{name}: holds one finished face; give it no number, points or mask")
     return (
         source if isinstance(source, Identity) else _stored(cast(Face | PathLike, source), method)

@@ -2,7 +2,7 @@
 
 import io
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import imagecodecs
@@ -32,6 +32,13 @@ def to_uint8(pixels: Pixels) -> Pixels:
     if pixels.dtype == np.uint8:
         return pixels
     return cv2.convertScaleAbs(pixels, alpha=1 / 257).reshape(pixels.shape)
+
+
+def to_depth(pixels: Pixels, dtype: np.dtype[Any]) -> Pixels:
+    """The same picture as uint8 or as uint16."""
+    if pixels.dtype == dtype:
+        return pixels
+    return to_uint8(pixels) if dtype == np.uint8 else pixels * np.uint16(257)
 
 
 def premultiplied(colour: Pixels, alpha: Pixels) -> Pixels:

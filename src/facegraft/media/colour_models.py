@@ -1,14 +1,20 @@
-"""Grey and CMYK pictures are edited as RGB, and written back in their own model and profile."""
+"""Grey, CMYK and HDR pictures are edited as RGB in SDR, and written back in their own model."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeAlias
 
 import cv2
 import imagecodecs
 import numpy as np
 
 from facegraft.arrays import Pixels
-from facegraft.media.colour import transform_colours
+from facegraft.media.colour import HLG, PQ, transform_colours
+from facegraft.media.icc import colour_codes
+from facegraft.media.metadata import Encoding
+
+if TYPE_CHECKING:
+    from facegraft.media.hdr import ToneMap
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,9 @@ class Grey:
     """A picture that was grey."""
 
     icc_profile: bytes | None = field(repr=False)
-    channels = 1
+
+    def fits(self, format: str, pixels: Pixels) -> bool:
+        return format in ("jpeg", "png", "tiff", "heic")
 
     def restore(self, pixels: Pixels) -> Pixels:
         """(h, w, 1) from RGB. A pixel that is still neutral keeps its value."""
@@ -30,7 +38,6 @@ class Cmyk:
     icc_profile: bytes | None = field(repr=False)
     inks: Pixels = field(repr=False)
     pixels: Pixels = field(repr=False)
-    channels = 4
 
     @classmethod
     def of(cls, inks: Pixels, icc_profile: bytes | None) -> "Cmyk":
@@ -40,6 +47,9 @@ class Cmyk:
         paper = cv2.merge([~inks[..., 3]] * 3)
         pixels = cv2.multiply(~inks[..., :3], paper, scale=1 / np.iinfo(inks.dtype).max)
         return cls(None, inks, pixels)
+
+    def fits(self, format: str, pixels: Pixels) -> bool:
+        return format in ("jpeg", "tiff")
 
     def restore(self, pixels: Pixels) -> Pixels:
         """(h, w, 4) from RGB. Many mixes of ink give one colour, so only edits are separated."""
@@ -63,3 +73,38 @@ class Cmyk:
         return np.dstack(
             [np.invert(cv2.divide(pixels, paper, scale=np.iinfo(pixels.dtype).max)), black]
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Hdr:
+    """A picture that was PQ or HLG: its `coded` pixels, and how its file described them."""
+
+    icc_profile: bytes | None = field(repr=False)
+    coded: Pixels = field(repr=False)
+    encoding: Encoding = field(repr=False)
+    tone_map: "ToneMap"
+
+    @classmethod
+    def of(cls, coded: Pixels, icc_profile: bytes | None, encoding: Encoding) -> "Hdr | None":
+        """None for SDR."""
+        codes = colour_codes(icc_profile) or encoding.colour_codes
+        if not codes or codes[1] not in (PQ, HLG):
+            return None
+        from facegraft.media.hdr import ToneMap
+
+        encoding = replace(encoding, colour_codes=codes)
+        return cls(icc_profile, coded, encoding, ToneMap(*codes).exposed_for(coded))
+
+    def to_sdr(self) -> Pixels:
+        return self.tone_map.to_sdr(self.coded)
+
+    def fits(self, format: str, pixels: Pixels) -> bool:
+        """A TIFF can state its curve only in a profile."""
+        is_held = format in ("png", "heic", "avif") or (format == "tiff" and bool(self.icc_profile))
+        return is_held and pixels.shape == self.coded.shape
+
+    def restore(self, pixels: Pixels) -> Pixels:
+        return self.tone_map.with_changes(self.coded, self.to_sdr(), pixels)
+
+
+ColourModel: TypeAlias = Grey | Cmyk | Hdr

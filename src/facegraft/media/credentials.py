@@ -1,16 +1,16 @@
 """Content Credentials (C2PA): the provenance label, signed with the user's certificate."""
 
+import io
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
+from PIL import Image
 
 from facegraft.errors import InputError, MissingExtraError, OutputError
 from facegraft.media.files import PathLike
-from facegraft.media.picture import Picture
-from facegraft.media.writing import encode_picture
+from facegraft.media.formats.pillow import encode_image
 from facegraft.media.xmp import CREATOR_TOOL, Provenance
 
 _CURVE_ALGORITHMS = {"secp256r1": "es256", "secp384r1": "es384", "secp521r1": "es512"}
@@ -33,8 +33,9 @@ class Signer:
     key: PathLike
 
     def __post_init__(self) -> None:
+        trial = io.BytesIO(encode_image(Image.new("RGB", (8, 8)), ".jpg"))
         try:
-            encode_picture(Picture(np.zeros((8, 8, 3), np.uint8)), ".jpg", signer=self)
+            self.sign(trial, io.BytesIO(), ".jpg", Provenance.COMPOSITE)
         except OutputError as error:
             raise InputError(str(error)) from error
 

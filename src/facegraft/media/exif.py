@@ -6,7 +6,7 @@ The thumbnail's directory and the maker note, which hold previews and face tags,
 
 import io
 import struct
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple, TypeAlias
 
@@ -19,21 +19,23 @@ CAPTURE_TIME = frozenset({DATE_TIME_ORIGINAL, 36868, 36880, 36881, 36882, 37520,
 CM_PER_INCH = 2.54
 
 _PHOTO_POINTER, _GPS_POINTER = 34665, 34853
-_ASCII, _SHORT, _LONG, _RATIONAL = 2, 3, 4, 5
+_ASCII, _SHORT, _LONG, _RATIONAL, _UTF8 = 2, 3, 4, 5, 129
 _INCH, _CENTIMETRE = 2, 3
 # For each TIFF type: the bytes in a word, and the words in a value.
 _LAYOUT = {1: (1, 1), 2: (1, 1), 3: (2, 1), 4: (4, 1), 5: (4, 2), 7: (1, 1), 9: (4, 1), 10: (4, 2)}
-_LAYOUT |= {13: (4, 1), 16: (8, 1), 18: (8, 1)}
+_LAYOUT |= {13: (4, 1), 16: (8, 1), 18: (8, 1), _UTF8: (1, 1)}
 _MAX_TAG_BYTES = 2048  # Room for any notice, but for no picture.
 
 _MAIN_TAGS = frozenset(
     {270, 271, 272, 306}  # description, make, model, time of the last change
+    | {18246, 18249, 40091, 40093}  # rating, title and author, as Windows writes them
     | {ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT, ARTIST, COPYRIGHT}
 )
 _PHOTO_TAGS = frozenset(
     {33434, 33437, 34850, 34855, 34864, 34866, *range(37377, 37387)}  # exposure, flash, focus
     | {36864, 40961, 41486, 41487, 41488, *range(41985, 41995)}  # version, colour, sensor, modes
     | {42034, 42035, 42036}  # lens
+    | {42038, 42039, 42040}  # title, photographer and editor, of Exif 3.0
     | CAPTURE_TIME
 )
 _GPS_TAGS = range(32)
@@ -93,9 +95,9 @@ def parse_exif(block: bytes | None) -> Exif:
     return read_exif(io.BytesIO(block.removeprefix(PREFIX))) if block else Exif()
 
 
-def read_exif(tiff: BinaryIO) -> Exif:
-    """The allowed tags of a TIFF structure. Damaged tags are left out: the photo is still good."""
-    main = _read_directory(tiff, None, _MAIN_TAGS | {_PHOTO_POINTER, _GPS_POINTER})
+def read_exif(tiff: BinaryIO, offset: int | None = None) -> Exif:
+    """The allowed tags of a TIFF's first page, or of that at `offset`. Damaged ones are skipped."""
+    main = _read_directory(tiff, offset, _MAIN_TAGS | {_PHOTO_POINTER, _GPS_POINTER})
     photo_at, gps_at = number(main, _PHOTO_POINTER), number(main, _GPS_POINTER)
     return Exif(
         {code: tag for code, tag in main.items() if code in _MAIN_TAGS},
@@ -133,9 +135,9 @@ def _read_directory(tiff: BinaryIO, offset: int | None, codes: Container[int]) -
             continue
         data = inline[:length] if length <= len(inline) else read(pointer.unpack(inline)[0], length)
         if len(data) == length:
-            tags[code] = Tag(
-                kind, np.frombuffer(data, f"{order}u{word}").astype(f"<u{word}").tobytes()
-            )
+            little = np.frombuffer(data, f"{order}u{word}").astype(f"<u{word}").tobytes()
+            # Readers older than Exif 3.0 skip its type for UTF-8, and take UTF-8 as ASCII's type.
+            tags[code] = Tag(_ASCII if kind == _UTF8 else kind, little)
     return tags
 
 
@@ -145,23 +147,28 @@ def exif_block(exif: Exif) -> bytes:
         return b""
     tiff = io.BytesIO()
     tiff.write(b"II*\0" + struct.pack("<IHI", 8, 0, 0))
-    add_exif(tiff, exif)
+    add_exif(tiff, [exif])
     return tiff.getvalue()
 
 
-def add_exif(tiff: BinaryIO, exif: Exif) -> None:
-    """Add the tags that its first directory lacks to a little-endian TIFF of one page."""
-    tiff.seek(4)
-    tiff.seek(int.from_bytes(tiff.read(4), "little"))
-    entries = [tiff.read(12) for _ in range(int.from_bytes(tiff.read(2), "little"))]
-    present = {int.from_bytes(entry[:2], "little"): entry for entry in entries}
-    main = {code: tag for code, tag in exif.main.items() if code not in present}
-    for code, directory in (_PHOTO_POINTER, exif.photo), (_GPS_POINTER, exif.gps):
-        if directory:
-            main[code] = Tag(_LONG, _append_directory(tiff, directory, {}))
-    first = _append_directory(tiff, main, present)
-    tiff.seek(4)
-    tiff.write(first)
+def add_exif(tiff: BinaryIO, pages: Iterable[Exif]) -> None:
+    """Add to each page of a little-endian TIFF the tags that its directory lacks."""
+    tiff.seek(link := 4)
+    old = tiff.read(4)
+    for exif in pages:
+        tiff.seek(int.from_bytes(old, "little"))
+        entries = [tiff.read(12) for _ in range(int.from_bytes(tiff.read(2), "little"))]
+        old = tiff.read(4)
+        present = {int.from_bytes(entry[:2], "little"): entry for entry in entries}
+        main = {code: tag for code, tag in exif.main.items() if code not in present}
+        for code, directory in (_PHOTO_POINTER, exif.photo), (_GPS_POINTER, exif.gps):
+            if directory:
+                main[code] = Tag(_LONG, _append_directory(tiff, directory, {}))
+        new = _append_directory(tiff, main, present)
+        next_link = tiff.tell() - 4  # A directory ends in the pointer to the next.
+        tiff.seek(link)
+        tiff.write(new)
+        link = next_link
 
 
 def _append_directory(tiff: BinaryIO, tags: Directory, packed: Mapping[int, bytes]) -> bytes:

@@ -1,5 +1,6 @@
 """Rules for files of any kind: which ones a folder offers, and how one is written safely."""
 
+import errno
 import logging
 import os
 import stat
@@ -25,8 +26,13 @@ PICTURE_FORMATS = {
     ".heif": "heic",
     ".hif": "heic",
     ".avif": "avif",
+    ".gif": "gif",
+    ".apng": "png",
+    ".psd": "psd",
 }
-PICTURE_SUFFIXES = frozenset(PICTURE_FORMATS)
+"""Those that are written."""
+PICTURE_SUFFIXES = frozenset({*PICTURE_FORMATS, ".bmp", ".ppm", ".pgm", ".pbm", ".pnm"} - {".psd"})
+"""Those that are read."""
 VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 """Those that are written, with FFmpeg's names for them."""
 VIDEO_SUFFIXES = frozenset(
@@ -68,7 +74,14 @@ def list_media(
         folders[:] = [name for name in folders if recursive and not name.startswith(".")]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
         found += (path for path in paths if path.suffix.lower() in suffixes)
-    return sorted(found)
+    return sorted(path for path in found if not _is_special(path))
+
+
+def _is_special(path: Path) -> bool:
+    """Reading a pipe would wait for ever. A broken link is kept, so that its job reports it."""
+    if is_special := os.path.exists(path) and not path.is_file():  # noqa: PTH110
+        _log.warning("%s: is a pipe or a device, and is left out", path)
+    return is_special
 
 
 def _tell_of_closed_folder(error: OSError) -> None:
@@ -109,7 +122,11 @@ def check_replaceable(
     try:
         file = _destination(path)
         status = file.stat()
-    except OSError:
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise OutputError(
+                f"{path}: leads through a loop of links; pick another place"
+            ) from None
         return
     if not stat.S_ISREG(status.st_mode):
         raise OutputError(f"{path}: is a folder or a device; name a file")

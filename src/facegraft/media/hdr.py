@@ -85,12 +85,12 @@ class ToneMap:
 
     def _to_nits(self, coded: Pixels) -> Floats:
         light = _to_light(coded / np.iinfo(coded.dtype).max, self.transfer)
-        return light * _display_gain(light @ _LUMA, self.transfer)[..., None]
+        return np.asarray(light * _display_gain(light @ _LUMA, self.transfer)[..., None])
 
     def _to_signal(self, nits: Floats) -> Floats:
         if self.transfer == PQ:
             root = (nits / _PQ_PEAK_NITS).clip(max=1) ** _M1
-            return ((_C1 + _C2 * root) / (1 + _C3 * root)) ** _M2
+            return np.asarray(((_C1 + _C2 * root) / (1 + _C3 * root)) ** _M2)
         luminance = np.maximum(nits @ _LUMA / _HLG_PEAK_NITS, 1e-12) ** (1 / _HLG_GAMMA)
         light = (nits / _display_gain(luminance, HLG)[..., None]).clip(max=1)
         bright = _A * np.log(np.maximum(12 * light, 1) - _B) + _C

@@ -1,4 +1,4 @@
-"""ICC profiles without their words. A display's profile names its owner, its serial and a date."""
+"""The tags of ICC profiles."""
 
 import struct
 
@@ -14,19 +14,20 @@ _DATE = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
 _NAME = "Unnamed"
 
 
+def colour_codes(icc: bytes | None) -> tuple[int, int] | None:
+    """The primaries and the transfer curve of ITU-T H.273, by which a profile says it is HDR."""
+    tag = _colour_tags(icc or b"").get(b"cicp", b"")
+    return (tag[8], tag[9]) if len(tag) >= 12 else None
+
+
 def nameless_profile(icc: bytes | None) -> bytes | None:
-    """A profile of the same colours, with no text, maker or date. None for a damaged one."""
-    if not icc:
+    """A profile of the same colours, with no text, maker or date. None for a damaged one.
+
+    A display's profile can name its owner and its serial number.
+    """
+    if not icc or not (tags := _colour_tags(icc)):
         return None
-    count = int.from_bytes(icc[_HEADER_BYTES : _HEADER_BYTES + 4])
-    table = icc[_HEADER_BYTES + 4 :][: count * _ENTRY.size]
-    if not 0 < count <= _MAX_TAGS or len(table) < count * _ENTRY.size:
-        return None
-    tags = _text_tags(version=icc[8]) | {
-        name: icc[start : start + length]
-        for name, start, length in _ENTRY.iter_unpack(table)
-        if name.startswith(_COLOUR_TAGS)
-    }
+    tags = _text_tags(version=icc[8]) | tags
     first = _HEADER_BYTES + 4 + len(tags) * _ENTRY.size
     body, starts = b"", {}
     for data in dict.fromkeys(tags.values()):  # Tags share their tables, which can be large.
@@ -38,6 +39,18 @@ def nameless_profile(icc: bytes | None) -> bytes | None:
         ">I4x16s12s4s24x16s48xI", first + len(body), icc[8:], _DATE, b"acsp", icc[64:], len(tags)
     )
     return header + table + body
+
+
+def _colour_tags(icc: bytes) -> dict[bytes, bytes]:
+    count = int.from_bytes(icc[_HEADER_BYTES : _HEADER_BYTES + 4])
+    table = icc[_HEADER_BYTES + 4 : _HEADER_BYTES + 4 + count * _ENTRY.size]
+    if count > _MAX_TAGS or len(table) < count * _ENTRY.size:
+        return {}
+    return {
+        name: icc[start : start + length]
+        for name, start, length in _ENTRY.iter_unpack(table)
+        if name.startswith(_COLOUR_TAGS)
+    }
 
 
 def _text_tags(version: int) -> dict[bytes, bytes]:

@@ -1,19 +1,21 @@
 """A picture in memory, with what has to survive an edit."""
 
 import os
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from facegraft.arrays import Pixels
-from facegraft.media.colour_models import Cmyk, Grey
+from facegraft.media.bitmap import Bitmap, MaskedLayer
 from facegraft.media.files import PathLike
 from facegraft.media.formats.stored import Samples
 from facegraft.media.icc import nameless_profile
-from facegraft.media.metadata import Metadata
+from facegraft.media.writing import encode_picture, save_picture
 from facegraft.media.xmp import Provenance, labelled_packet
 
 if TYPE_CHECKING:
@@ -21,32 +23,47 @@ if TYPE_CHECKING:
 
 __all__ = ["Picture", "PictureLike", "Provenance"]
 
+_NOTEBOOK_SIDE_PX = 1024
 
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Upright RGB pixels. Treat the arrays as read-only: pictures share them."""
 
-    pixels: Pixels = field(repr=False)
-    """(h, w, 3), uint8 or uint16, C-contiguous."""
-    alpha: Pixels | None = field(default=None, repr=False)
-    """(h, w), of the pixels' type, not premultiplied."""
-    name: str = "picture"
-    """What messages call it."""
-    metadata: Metadata = field(default_factory=Metadata)
-    provenance: Provenance = Provenance.COMPOSITE
-    """The label that it is saved with."""
-    inputs: tuple[Path, ...] = ()
-    """The files that it was made from, which `save` never replaces."""
-    colour_model: Grey | Cmyk | None = None
-    """What it is saved as, where the format allows. None is RGB."""
+class Picture(Bitmap):
+    """Upright RGB pixels. Treat the arrays as read-only: pictures share them.
+
+    Of an animation or a file of several pages, `pixels` is the first, and `frames` has them all.
+    """
+
+    following: "Sequence[Picture]"
 
     @property
     def icc_profile(self) -> bytes | None:
         """The RGB profile of `pixels`. None is sRGB."""
         return self.metadata.icc_profile
 
+    @property
+    def frames(self) -> "list[Picture]":
+        """Each frame or page as a picture of its own. They are decoded on first use."""
+        if not self.following:
+            return [self]
+        metadata = replace(self.metadata, frame_count=1)
+        return [replace(self, metadata=metadata), *self.following]
+
+    @staticmethod
+    def of_frames(frames: "Iterable[Picture]") -> "Picture":
+        """The inverse of `frames`: one picture that saves them all, each with its own timing."""
+        first, *following = frames
+        return first.with_parts(following=following) if following else first
+
+    def with_parts(
+        self, *, following: "Sequence[Picture]" = (), layers: Iterable[MaskedLayer] = ()
+    ) -> "Picture":
+        """The same picture, with these further frames and these layers."""
+        whole = replace(self)
+        object.__setattr__(whole, "following", following)
+        object.__setattr__(whole, "layers", tuple(layers))
+        return whole
+
     def with_pixels(self, new: Pixels, provenance: Provenance = Provenance.COMPOSITE) -> "Picture":
-        """An edit of this picture. It keeps its alpha if it keeps its size."""
+        """An edit of this one frame. It keeps its alpha if it keeps its size."""
         alpha = self.alpha
         if alpha is not None and alpha.shape != new.shape[:2]:
             alpha = None
@@ -56,29 +73,41 @@ class Picture:
 
     def made_from(self, *inputs: PathLike) -> "Picture":
         """The same picture, which protects `inputs` too."""
-        return replace(self, inputs=(*self.inputs, *(Path(path).absolute() for path in inputs)))
+        paths = (*self.inputs, *(Path(path).absolute() for path in inputs))
+        return replace(self, inputs=paths).with_parts(following=self.following, layers=self.layers)
 
     def without_private_metadata(self, *, keep_time: bool = False) -> "Picture":
         """Keeps what it takes to show the picture: no place, name, caption, camera or time."""
-        model = self.colour_model
-        return replace(
-            self,
-            metadata=self.metadata.without_private(keep_time=keep_time),
-            colour_model=model and replace(model, icc_profile=nameless_profile(model.icc_profile)),
-        )
 
-    def save(self, path: PathLike, *, force: bool = False, signer: "Signer | None" = None) -> None:
-        """Write it atomically, labelled as altered, in the format of the path's suffix.
+        def stripped(frame: Picture) -> Picture:
+            if model := frame.colour_model:
+                model = replace(model, icc_profile=nameless_profile(model.icc_profile))
+            metadata = frame.metadata.without_private(keep_time=keep_time)
+            return replace(frame, metadata=metadata, colour_model=model)
 
-        An existing file is replaced if it carries our label, or with `force`; an input never is.
-        A `signer` adds Content Credentials.
+        return Picture.of_frames(map(stripped, self.frames))
+
+    def save(
+        self,
+        path: PathLike | BinaryIO,
+        *,
+        format: str | None = None,
+        force: bool = False,
+        signer: "Signer | None" = None,
+    ) -> None:
+        """Write it, labelled as altered, to a path or to a file that is open for bytes.
+
+        `format`, such as "jpeg", is by default that of the name's suffix. A path is written
+        atomically. An existing file is replaced if it carries our label, or with `force`; an input
+        never is. A `signer` adds Content Credentials.
         """
-        from facegraft.media.writing import save_picture
-
-        save_picture(self, path, force=force, signer=signer)
+        save_picture(self, path, format=format, force=force, signer=signer)
 
     def to_pillow(self) -> Image.Image:
-        """RGB or RGBA at 8 bits, with the profile and the label in its `info`."""
+        """RGB or RGBA at 8 bits, with the profile and the label in its `info`.
+
+        Pillow's own `save` leaves the label out. Write files and bytes with `Picture.save`.
+        """
         image = Image.fromarray(Samples(self.pixels, self.alpha).at_8_bits().joined())
         image.info["xmp"] = labelled_packet(self.provenance, self.metadata.xmp)
         if self.icc_profile:
@@ -88,5 +117,23 @@ class Picture:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Pixels:
         return np.array(self.pixels, dtype=dtype, copy=copy)
 
+    def __repr__(self) -> str:
+        height, width = self.pixels.shape[:2]
+        kind = f"{8 * self.pixels.itemsize}-bit {'RGB' if self.alpha is None else 'RGBA'}"
+        count = f", {len(self.following) + 1} frames" if self.following else ""
+        return f"<Picture {self.name!r}, {width} x {height}, {kind}{count}>"
 
-PictureLike: TypeAlias = str | os.PathLike[str] | Image.Image | np.ndarray | Picture
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows. It is stored in the notebook, so it holds no place or name."""
+        pixels = Samples(self.pixels, self.alpha).at_8_bits().joined()
+        if (scale := _NOTEBOOK_SIDE_PX / max(pixels.shape[:2])) < 1:
+            size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
+            pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        small, metadata = Samples.split(pixels), self.metadata.without_private()
+        shown = Bitmap(small.colour, small.alpha, self.name, metadata, self.provenance)
+        return encode_picture(shown, ".png")
+
+
+PictureLike: TypeAlias = (
+    str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray | Picture
+)

@@ -1,11 +1,12 @@
 """Anything that stands for a picture, as a `Picture`."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -14,21 +15,21 @@ from PIL import Image, JpegImagePlugin
 from facegraft.arrays import Pixels
 from facegraft.errors import InputError
 from facegraft.media import exif, formats, xmp
-from facegraft.media.colour import fitting_profile
-from facegraft.media.colour_models import Cmyk, Grey
-from facegraft.media.files import PathLike, is_face_file, is_video
+from facegraft.media.colour import fitting_profile, to_depth
+from facegraft.media.colour_models import Cmyk, ColourModel, Grey, Hdr
+from facegraft.media.files import PathLike
 from facegraft.media.formats import jpeg, pillow
 from facegraft.media.formats.stored import (
     CMYK,
     GREY,
-    RGB,
-    TOO_LARGE,
     Header,
     Samples,
     UnsupportedError,
     check_size,
+    check_total,
 )
 from facegraft.media.metadata import Metadata
+from facegraft.media.opening import explaining_failures, open_file, open_header
 from facegraft.media.picture import Picture, PictureLike
 
 _MAX_DPI = 65535  # What a JPEG can state. More is a damaged header.
@@ -45,29 +46,37 @@ _TURNS: dict[int, tuple[bool, int | None]] = {
 
 
 def load_picture(picture: PictureLike) -> Picture:
-    """An upright RGB picture from a path, a Pillow image or an array.
+    """An upright RGB picture from a path, a file's bytes, an open file, a Pillow image or an array.
 
     An array is (h, w) or (h, w, c): grey, RGB or RGBA; uint8, uint16, or floats from 0 to 1.
     Raises `InputError` for whatever cannot be read.
     """
     if isinstance(picture, Picture):
         return picture
-    if isinstance(picture, np.ndarray):
-        with _reading("the array"):
-            return _picture_of(_array_header(picture), "the array")
+    if isinstance(picture, str | os.PathLike):
+        with open_file(picture) as file:
+            return _read(file if file.seekable() else io.BytesIO(file.read()), picture, picture)
+    if isinstance(picture, bytes | bytearray | memoryview):
+        return decode_picture(bytes(picture), "the bytes")
     if isinstance(picture, Image.Image):
         path = getattr(picture, "filename", "")
         name = str(path or "the image")
-        with _reading(name):
+        with explaining_failures(name):
             return _picture_of(_image_header(picture), name).made_from(*([path] if path else []))
-    with open_header(picture) as header:
-        return _picture_of(header, str(picture), (Path(picture).absolute(),))
+    if hasattr(picture, "read"):
+        return _read_open(picture)
+    if hasattr(picture, "__array__"):
+        with explaining_failures("the array"):
+            return _picture_of(_array_header(np.asarray(picture)), "the array")
+    raise InputError(
+        f"{type(picture).__name__} is not a kind of picture;"
+        " give a path, bytes, an open file, a Pillow image, an array or a Picture"
+    )
 
 
 def decode_picture(data: bytes, name: str = "picture") -> Picture:
     """A picture from the bytes of its file, such as an upload."""
-    with _reading(name):
-        return _picture_of(formats.read_header(io.BytesIO(data)), name)
+    return _read(io.BytesIO(data), name)
 
 
 def load_indices(path: PathLike) -> Pixels:
@@ -78,40 +87,60 @@ def load_indices(path: PathLike) -> Pixels:
         return _upright(samples.colour[..., 0] if indices is None else indices, header)
 
 
-@contextmanager
-def open_header(path: PathLike) -> Iterator[Header]:
-    """A file's header. Any failure, of decoding too, becomes an `InputError`."""
-    with _open(Path(path)) as file, _reading(str(path)):
-        yield formats.read_header(file)
-
-
-def _open(path: Path) -> BinaryIO:
+def _read_open(file: Any) -> Picture:
+    """The whole file wherever it stands, as Pillow reads it, so that one can serve twice."""
+    path = getattr(file, "name", None)
+    paths = [path] if isinstance(path, str) else []
+    name = paths[0] if paths else "the file"
     try:
-        return path.open("rb")
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file; check the path") from None
-    except IsADirectoryError:
-        raise InputError(f"{path}: is a folder; name a picture in it") from None
+        if hasattr(file, "seekable") and file.seekable():
+            file.seek(0)
+        data = None if isinstance(file, io.TextIOBase) else file.read()
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"{path}: cannot be opened ({cause}); check the path") from None
+        raise InputError(f"{name}: cannot be read ({error}); open it with 'rb'") from error
+    if not isinstance(data, bytes):
+        raise InputError(f"{name}: gives no bytes; open it with 'rb'")
+    return _read(io.BytesIO(data), name, *paths)
 
 
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except UnsupportedError as error:
-        if is_video(name) or is_face_file(name):
-            kind = "video" if is_video(name) else "stored face"
-            raise InputError(f"{name}: is a {kind}, which cannot go here; give a picture") from None
-        raise InputError(f"{name}: {error}") from None
-    except Image.DecompressionBombError:
-        raise InputError(f"{name}: {TOO_LARGE}") from None
-    except MemoryError:
-        raise InputError(f"{name}: does not fit in memory; scale it down") from None
-    except Exception as error:  # On a damaged file, the decoders raise errors of every kind.
-        raise InputError(f"{name}: cut short or damaged; copy or export it again") from error
+def _read(file: BinaryIO, name: PathLike, *paths: PathLike) -> Picture:
+    inputs = tuple(Path(path).absolute() for path in paths)
+    with explaining_failures(str(name)):
+        header = formats.read_header(file)
+        picture = _picture_of(header, str(name), inputs)
+        if (count := header.metadata.frame_count) == 1:
+            return picture
+        file.seek(0)
+        return picture.with_parts(following=_Following(file.read(), str(name), inputs, count - 1))
+
+
+@dataclass(repr=False)
+class _Following(Sequence[Picture]):
+    """A file's frames after the first. A source needs none of them, so they wait undecoded."""
+
+    data: bytes
+    name: str
+    inputs: tuple[Path, ...]
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._frames[index]
+
+    @cached_property
+    def _frames(self) -> list[Picture]:
+        with explaining_failures(self.name):
+            first, frames = formats.read_header(io.BytesIO(self.data)), []
+            total_px = first.size[0] * first.size[1]
+            if first.metadata.duration_ms is not None:
+                check_total(total_px * (self.length + 1))
+            for number in range(1, self.length + 1):
+                header = first.frame(number)
+                check_total(total_px := total_px + header.size[0] * header.size[1])
+                frames.append(_picture_of(header, f"{self.name}, frame {number}", self.inputs))
+            return frames
 
 
 def _array_header(array: Pixels) -> Header:
@@ -143,14 +172,20 @@ def _picture_of(header: Header, name: str, inputs: tuple[Path, ...] = ()) -> Pic
     pixels = _upright(samples.colour, header)
     alpha = None if samples.alpha is None else _upright(samples.alpha, header)
     profile = fitting_profile(header.metadata.icc_profile, samples.channels)
-    model: Grey | Cmyk | None = None
+    metadata = _upright_metadata(header)
+    model: ColourModel | None = None
     if samples.channels == GREY:
         model = Grey(profile)
         pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
     elif samples.channels == CMYK:
         model = Cmyk.of(pixels, profile)
-        pixels = model.pixels
-    metadata = _upright_metadata(header, profile if samples.channels == RGB else None)
+        pixels = model.pixels.copy()  # A job may draw into them, and the model must see that.
+    if hdr := Hdr.of(pixels, None if model else profile, metadata.encoding):
+        model, pixels = hdr, hdr.to_sdr()
+        alpha = None if alpha is None else to_depth(alpha, pixels.dtype)
+        encoding = replace(metadata.encoding, colour_codes=None, png_colour_chunks=())
+        metadata = replace(metadata, encoding=encoding)
+    metadata = replace(metadata, icc_profile=None if model else profile)
     return Picture(
         pixels, alpha, name, metadata, xmp.declared_provenance(header.xmp), inputs, model
     )
@@ -169,7 +204,7 @@ def _upright(array: Pixels, header: Header) -> Pixels:
     return array if flip is None else cv2.flip(array, flip)
 
 
-def _upright_metadata(header: Header, icc_profile: bytes | None) -> Metadata:
+def _upright_metadata(header: Header) -> Metadata:
     tags = header.metadata.exif
     main = {code: tag for code, tag in tags.main.items() if code != exif.ORIENTATION}
     stated = (header.metadata.dpi, tags.dpi)
@@ -179,8 +214,7 @@ def _upright_metadata(header: Header, icc_profile: bytes | None) -> Metadata:
         main |= exif.resolution_tags(dpi)
     return replace(
         header.metadata,
-        icc_profile=icc_profile,
         dpi=dpi,
         exif=exif.Exif(main, tags.photo, tags.gps),
-        xmp=xmp.kept_properties(header.xmp),
+        xmp=xmp.kept_properties(header.xmp, header.metadata.notes_as_xmp()),
     )

@@ -7,8 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from facegraft.arrays import Floats, Pixels
+from facegraft.media.bitmap import MaskedLayer
 from facegraft.media.colour import premultiplied
-from facegraft.media.picture import Picture
+from facegraft.media.picture import Picture, PictureLike
+from facegraft.media.reading import load_picture
 
 TEXT = "FACE ALTERED"
 _TEXT_SHARE = 0.035  # Of the picture's shorter side.
@@ -16,16 +18,22 @@ _MIN_TEXT_PX = 10
 _PLATE_OPACITY = 0.7
 
 
-def add_visible_label(picture: Picture) -> Picture:
-    """A copy of `picture` with the mark in its lower left corner, opaque even on a cut-out."""
+def add_visible_label(picture: PictureLike) -> Picture:
+    """A copy with the mark in the lower left corner of each frame, opaque even on a cut-out."""
+    return Picture.of_frames(map(_marked, load_picture(picture).frames))
+
+
+def _marked(picture: Picture) -> Picture:
     pixels, alpha = picture.pixels.copy(), picture.alpha
+    window, _ = _lettering(*pixels.shape[:2])
     if alpha is not None:
         alpha = alpha.copy()
-        window, _ = _lettering(*alpha.shape)
         pixels[window] = premultiplied(pixels[window], alpha[window])  # The hidden stays hidden.
         alpha[window] = np.iinfo(alpha.dtype).max
     draw_visible_label(pixels)
-    return replace(picture, pixels=pixels, alpha=alpha)
+    mark = MaskedLayer("Label", window[1].start, window[0].start, pixels[window])
+    layers = (*picture.layers, mark) if picture.layers else ()
+    return replace(picture, pixels=pixels, alpha=alpha).with_parts(layers=layers)
 
 
 def draw_visible_label(pixels: Pixels) -> None:

@@ -1,7 +1,8 @@
 """XMP: the properties that pass from an input, and the label that every output carries."""
 
 import html
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from xml.etree import ElementTree
@@ -44,22 +45,39 @@ _KEPT = (
     *("photoshop:Credit", "photoshop:Source", "photoshop:Headline", "dc:title", "dc:description"),
     *("xmp:Rating", "xmp:Label", "GPano:", *CAPTURE_TIME),
 )
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MAX_PROPERTY_BYTES = 8_000
 _MAX_KEPT_BYTES = 60_000  # A JPEG has one segment of 64 kB for the packet.
 
 
-def kept_properties(packet: bytes) -> dict[str, str]:
-    """The allowed properties, each as its XML by its name, such as "dc:rights"."""
+def kept_properties(packet: bytes, texts: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The allowed properties, each as its XML by its name, such as "dc:rights".
+
+    `texts`, by the same names, stand in for properties that the packet lacks.
+    """
+    found = {name: _property_of(name, values) for name, values in texts.items()}
+    for name, element in _properties(packet):
+        if name.startswith(_KEPT) and (name not in found or "".join(element.itertext()).strip()):
+            with suppress(KeyError, RecursionError):  # It holds a structure that we do not know.
+                found[name] = _as_xml(element)
     kept = {}
     room = _MAX_KEPT_BYTES
-    for name, element in _properties(packet):
-        if name.startswith(_KEPT):
-            with suppress(KeyError, RecursionError):  # It holds a structure that we do not know.
-                xml = _as_xml(element)
-                if (size := len(xml.encode())) <= min(room, _MAX_PROPERTY_BYTES):
-                    kept[name] = xml
-                    room -= size
+    for name, xml in found.items():
+        if (size := len(xml.encode())) <= min(room, _MAX_PROPERTY_BYTES):
+            kept[name] = xml
+            room -= size
     return kept
+
+
+def _property_of(name: str, values: Sequence[str]) -> str:
+    """Authors are a list. Dublin Core's other texts have a language, here the default one."""
+    texts = [html.escape(_NOT_IN_XML.sub("", value), quote=False) for value in values]
+    content = "; ".join(texts)
+    if name == "dc:creator":
+        content = f"<rdf:Seq>{''.join(f'<rdf:li>{text}</rdf:li>' for text in texts)}</rdf:Seq>"
+    elif name.startswith("dc:"):
+        content = f'<rdf:Alt><rdf:li xml:lang="x-default">{content}</rdf:li></rdf:Alt>'
+    return f"<{name}>{content}</{name}>"
 
 
 def declared_provenance(packet: bytes) -> Provenance:

@@ -46,7 +46,9 @@ def reconstruct(
     To choose a face, or to correct one, pass what `analyze` returns in place of its photo.
     """
     method = as_relighting(method)
-    given = [photos] if isinstance(photos, str) or not isinstance(photos, Sequence) else photos
+    given = (
+        [photos] if isinstance(photos, str | bytes) or not isinstance(photos, Sequence) else photos
+    )
     check_photo_count(len(given))
     views = analyze_views(given, method)
     first, model = views[0], views[0].geometry.model

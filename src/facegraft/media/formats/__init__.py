@@ -1,28 +1,24 @@
 """One module a file format, each imported when a file needs it.
 
-A module has `read_header(file) -> Header`, and `encode(samples, metadata, xmp) -> bytes`.
+A module has `read_header(file) -> Header`. One of a format that is written has `encode(pages)`.
 """
 
 import importlib
 import logging
+from collections.abc import Sequence
 from typing import BinaryIO, Protocol, cast
 
-from PIL import Image
-
-from facegraft.media.formats.stored import MAX_PIXELS, Header, Samples, UnsupportedError
-from facegraft.media.metadata import Metadata
-
-# Pillow's own limit is lower than ours, and this is its only way to raise it.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+from facegraft.media.formats.stored import Header, Page, UnsupportedError
 
 # With no handler, Python would print these libraries' remarks on a file beside our one line.
-for _library in "imagecodecs", "tifffile":
+for _library in "imagecodecs", "psd_tools", "tifffile":
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _SIGNATURES = {
     "jpeg": (b"\xff\xd8\xff",),
     "png": (b"\x89PNG",),
+    "gif": (b"GIF8",),
+    "psd": (b"8BPS",),
     "tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
 }
 _HEIC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
@@ -31,7 +27,7 @@ _HEIC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b
 class Format(Protocol):
     def read_header(self, file: BinaryIO) -> Header: ...
 
-    def encode(self, samples: Samples, metadata: Metadata, xmp: bytes) -> bytes: ...
+    def encode(self, pages: Sequence[Page]) -> bytes: ...
 
 
 def format_named(name: str) -> Format:

@@ -1,24 +1,32 @@
-"""AVIF, at 8 bits."""
+"""AVIF: a still picture of up to 12 bits, or an animation, which is written at 8."""
 
 import re
 import struct
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import BinaryIO
 
-from PIL import AvifImagePlugin, Image
+import imagecodecs
+import numpy as np
+from PIL import AvifImagePlugin
 
 from facegraft.media.colour import profile_of_codes
 from facegraft.media.exif import exif_block
 from facegraft.media.formats import pillow
-from facegraft.media.formats.boxes import check_whole
-from facegraft.media.formats.stored import Header, Samples, check_size
-from facegraft.media.metadata import Encoding, Metadata
+from facegraft.media.formats.boxes import check_whole, with_metadata_items
+from facegraft.media.formats.stored import Header, Page, Samples, check_size, widened
+from facegraft.media.metadata import Encoding
 
 QUALITY = 90
 _SPEED = 8
-# Pillow neither reads nor writes the colour box, and calls a very large file invalid.
-_COLOUR_BOX = re.compile(rb"\0\0\0\x13colrnclx(.{4})", re.DOTALL)
+_BT601_MATRIX = 6
+_SRGB, _UNSPECIFIED = (1, 13), (2, 2)
+# Pillow tells neither the depth nor the colour box, and calls a very large file invalid.
+_COLOUR_BOX = re.compile(rb"(\0\0\0\x13colrnclx)(.{4})", re.DOTALL)
 _SIZE_BOX = re.compile(rb"\0\0\0\x14ispe\0{4}(.{8})", re.DOTALL)
-_HEADER_BYTES = 16384
+_CODEC_BOX = re.compile(rb"av1C\x81.(.)", re.DOTALL)
+_DEPTHS = {0b10: 10, 0b11: 12}
+_HEADER_BYTES = 1 << 20
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -27,25 +35,48 @@ def read_header(file: BinaryIO) -> Header:
         check_size(struct.unpack(">II", size))
     check_whole(file)
     image = pillow.open_quietly(AvifImagePlugin.AvifImageFile, file)
-    box = None if image.info.get("icc_profile") else _COLOUR_BOX.search(head)
-    if box is None:
-        return pillow.header_of(image, Encoding(is_lossless=False))
-    codes = struct.unpack(">HH", box[1])
-    header = pillow.header_of(image, Encoding(is_lossless=False, colour_codes=codes))
-    return pillow.with_metadata(header, icc_profile=profile_of_codes(*codes))
+    box, codec = _COLOUR_BOX.search(head), _CODEC_BOX.search(head)
+    codes = struct.unpack(">HH", box[2]) if box else None
+    bits = _DEPTHS.get(codec[1][0] >> 5 & 0b11, 8) if codec else 8
+    encoding = Encoding(is_lossless=False, deep_bits=max(bits, 10), colour_codes=codes)
+    header = pillow.header_of(image, encoding)
+    if codes and not header.metadata.icc_profile:
+        header = pillow.with_metadata(header, icc_profile=profile_of_codes(*codes))
+    if image.n_frames > 1:
+        header = pillow.animated(header, image, plays=0)
+        if bits == 8:
+            return header
+
+    def at_full_depth(frame: Header, number: int) -> Header:
+        def decode() -> Samples:
+            file.seek(0)
+            return Samples.split(widened(imagecodecs.avif_decode(file.read(), number), bits))
+
+        return replace(frame, decode=decode)
+
+    return replace(at_full_depth(header, 0), frame=lambda at: at_full_depth(header.frame(at), at))
 
 
-def encode(samples: Samples, metadata: Metadata, xmp: bytes) -> bytes:
-    data = pillow.encode_image(
-        Image.fromarray(samples.at_8_bits().joined()),
-        ".avif",
-        quality=QUALITY,
-        speed=_SPEED,
-        icc_profile=metadata.icc_profile,
-        exif=exif_block(metadata.output_exif(with_dpi=True)),
-        xmp=xmp,
-    )
-    codes = metadata.encoding.colour_codes
-    if codes and not metadata.icc_profile and (box := _COLOUR_BOX.search(data, 0, _HEADER_BYTES)):
-        return data[: box.start(1)] + struct.pack(">HH", *codes) + data[box.end(1) :]
-    return data
+def encode(pages: Sequence[Page]) -> bytes:
+    samples, metadata, xmp = pages[0]
+    profile, codes = metadata.icc_profile, metadata.encoding.colour_codes
+    tags = exif_block(metadata.output_exif(with_dpi=True))
+    if samples.colour.dtype == np.uint16 and len(pages) == 1:
+        # Pillow writes only 8 bits, and imagecodecs writes no metadata.
+        primaries, transfer = codes or (_UNSPECIFIED if profile else _SRGB)
+        bits = metadata.encoding.deep_bits
+        plain = imagecodecs.avif_encode(
+            np.rint(samples.joined() * np.float32((2**bits - 1) / 65535)).astype(np.uint16),
+            QUALITY,
+            speed=_SPEED,
+            bitspersample=bits,
+            primaries=primaries,
+            transfer=transfer,
+            matrix=_BT601_MATRIX,
+        )
+        return with_metadata_items(bytes(plain), profile, tags, xmp)
+    options = {"quality": QUALITY, "speed": _SPEED, "icc_profile": profile, "exif": tags}
+    data = pillow.encode_frames(pillow.images_of(pages), pages, ".avif", xmp=xmp, **options)
+    if not codes:
+        return data
+    return _COLOUR_BOX.sub(lambda box: box[1] + struct.pack(">HH", *codes), data)

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from facegraft.arrays import Pixels
-from facegraft.media.colour import to_uint8
+from facegraft.media.colour import premultiplied, to_uint8
 from facegraft.media.metadata import Metadata
 
 MAX_PIXELS = 200_000_000
 """A picture of this many pixels, or more, is refused before it is decoded."""
+MAX_TOTAL_PIXELS = 500_000_000
+"""Of all the frames or pages of a file, which are in memory together."""
 TOO_LARGE = f"too large: the limit is under {MAX_PIXELS // 10**6} megapixels; scale it down"
 GREY, RGB, CMYK = 1, 3, 4
 
@@ -45,8 +48,28 @@ class Samples:
             return cv2.merge([*cv2.split(self.colour), self.alpha])
         return np.ascontiguousarray(self.colour[..., 0] if self.channels == GREY else self.colour)
 
+    def on_white(self) -> "Samples":
+        """Without alpha, and so that what was hidden does not come to light."""
+        if self.alpha is None:
+            return self
+        if self.channels == CMYK:
+            return Samples(premultiplied(self.colour, self.alpha))
+        return Samples(~premultiplied(~self.colour, self.alpha))
+
     def at_8_bits(self) -> "Samples":
         return Samples(to_uint8(self.colour), None if self.alpha is None else to_uint8(self.alpha))
+
+
+class Page(NamedTuple):
+    """One picture of a file that is to be written."""
+
+    samples: Samples
+    metadata: Metadata
+    xmp: bytes
+
+
+def _no_frame(number: int) -> "Header":
+    raise IndexError(number)
 
 
 @dataclass(frozen=True)
@@ -59,6 +82,8 @@ class Header:
     xmp: bytes = b""
     is_upright: bool = False
     """The decoder turns the picture itself, so EXIF's orientation does not apply."""
+    frame: Callable[[int], "Header"] = _no_frame
+    """That of a later frame or page, from 1. Each is to be decoded before the next is asked for."""
 
 
 def check_size(size: tuple[int, int]) -> None:
@@ -66,6 +91,14 @@ def check_size(size: tuple[int, int]) -> None:
         raise UnsupportedError(f"{size[0]} x {size[1]} pixels is {TOO_LARGE}")
     if min(size) < 1:
         raise UnsupportedError("has no pixels; export it again")
+
+
+def check_total(pixel_count: int) -> None:
+    if pixel_count >= MAX_TOTAL_PIXELS:
+        raise UnsupportedError(
+            f"too large: the limit for all frames together is under {MAX_TOTAL_PIXELS // 10**6}"
+            " megapixels; split it, or convert it to a video"
+        )
 
 
 def widened(values: Pixels, bits: int) -> Pixels:

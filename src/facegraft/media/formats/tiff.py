@@ -1,6 +1,7 @@
-"""TIFF: the first page, up to 16 bits, without layers or reduced copies."""
+"""TIFF: every page, up to 16 bits, without layers or reduced copies."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -18,13 +19,15 @@ from facegraft.media.formats.stored import (
     RGB,
     TOO_LARGE,
     Header,
+    Page,
     Samples,
     UnsupportedError,
     widened,
 )
+from facegraft.media.iptc import iptc_notes
 from facegraft.media.metadata import Encoding, Metadata
 
-_XMP = 700
+_XMP, _IPTC = 700, 33723
 _CHANNELS = {
     PHOTOMETRIC.MINISWHITE: GREY,
     PHOTOMETRIC.MINISBLACK: GREY,
@@ -39,25 +42,44 @@ _MAX_CHANNELS = 8
 
 
 def read_header(file: BinaryIO) -> Header:
-    exif = read_exif(file)
-    file.seek(0)
     tiff = tifffile.TiffFile(file)
     page = tiff.pages.first
     # A raw file is a TIFF whose first page is a preview, which must not pass for the photo.
     file.seek(8)
     if page.is_reduced or page.is_dng or file.read(3) == b"CR\x02":
         raise UnsupportedError("is a camera's raw file; develop it to TIFF or JPEG first")
+    later = (each.aspage() for each in tiff.pages[1:])
+    pages = [page, *(each for each in later if not (each.is_reduced or each.is_mask))]
+    # tifffile stops in silence at a page that lies past the end of the file.
+    file.seek(tiff.pages.next_page_offset or 0)
+    if int.from_bytes(file.read(tiff.tiff.offsetsize)):
+        raise EOFError
+    header = _header_of(page, file, len(pages))
+    return replace(header, frame=lambda number: _header_of(pages[number], file))
+
+
+def _header_of(page: Any, file: BinaryIO, count: int = 1) -> Header:
     encoding = Encoding(
         tiff_compression=_KEPT_COMPRESSIONS.get(page.compression, "zlib"),
         tiff_is_premultiplied=page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,),
     )
-    xmp = page.tags.valueof(_XMP, b"")
-    return Header(
-        (int(page.imagewidth), int(page.imagelength)),
-        lambda: _decode(page),
-        Metadata(icc_profile=page.iccprofile, exif=exif, encoding=encoding),
-        xmp.encode() if isinstance(xmp, str) else bytes(xmp),
+    metadata = Metadata(
+        icc_profile=page.iccprofile,
+        exif=read_exif(file, page.offset),
+        notes=iptc_notes(_raw_tag(page, _IPTC, file)),
+        frame_count=count,
+        encoding=encoding,
     )
+    size = int(page.imagewidth), int(page.imagelength)
+    return Header(size, lambda: _decode(page), metadata, _raw_tag(page, _XMP, file))
+
+
+def _raw_tag(page: Any, code: int, file: BinaryIO) -> bytes:
+    """Programs give these blocks all sorts of types, such as 32-bit numbers."""
+    if (tag := page.tags.get(code)) is None:
+        return b""
+    file.seek(tag.valueoffset)
+    return file.read(tag.valuebytecount)
 
 
 def _decode(page: Any) -> Samples:
@@ -103,19 +125,25 @@ def _check_page(page: Any) -> None:
         raise EOFError
 
 
-def encode(samples: Samples, metadata: Metadata, xmp: bytes) -> bytes:
+def encode(pages: Sequence[Page]) -> bytes:
+    buffer = io.BytesIO()
+    with tifffile.TiffWriter(buffer, byteorder="<", bigtiff=False) as writer:
+        for page in pages:
+            _write(writer, *page)
+    # tifffile cannot write EXIF's own directories.
+    add_exif(buffer, (page.metadata.output_exif() for page in pages))
+    return buffer.getvalue()
+
+
+def _write(writer: tifffile.TiffWriter, samples: Samples, metadata: Metadata, xmp: bytes) -> None:
     encoding = metadata.encoding
     extra_samples = []
     if samples.alpha is not None:
         extra_samples = ["assocalpha" if encoding.tiff_is_premultiplied else "unassalpha"]
         if encoding.tiff_is_premultiplied:
             samples = replace(samples, colour=premultiplied(samples.colour, samples.alpha))
-    buffer = io.BytesIO()
-    tifffile.imwrite(
-        buffer,
+    writer.write(
         samples.joined(),
-        byteorder="<",
-        bigtiff=False,
         photometric=_PHOTOMETRICS[samples.channels],
         planarconfig="contig" if samples.channels + len(extra_samples) > 1 else None,
         extrasamples=extra_samples,
@@ -128,5 +156,3 @@ def encode(samples: Samples, metadata: Metadata, xmp: bytes) -> bytes:
         metadata=None,
         software=False,
     )
-    add_exif(buffer, metadata.output_exif())  # tifffile cannot write EXIF's own directories.
-    return buffer.getvalue()
