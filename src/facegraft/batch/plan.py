@@ -3,6 +3,7 @@
 import os
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -54,7 +55,7 @@ def mirror(
     """
     check_folder(folder)
     inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    tasks = []
+    files: list[tuple[Path, Path]] = []
     for given in map(Path, inputs):
         if given.is_dir():
             above = Path(given.resolve().name if len(inputs) > 1 else "")
@@ -62,9 +63,14 @@ def mirror(
             found = ((given / name, above / name) for name in names)
         else:
             found = ((file, Path(file.name)) for file in [given])
-        for file, name in found:
-            suffix = output_suffix or output_suffix_for(name)
-            tasks.append(Task.of(file, output=folder / name.with_suffix(suffix)))
+        files += found
+    names = [name.with_suffix(output_suffix or output_suffix_for(name)) for _, name in files]
+    counts = Counter(str(name).lower() for name in names)
+    tasks = []
+    for (file, own), name in zip(files, names, strict=True):
+        if counts[str(name).lower()] > 1 and own.suffix != output_suffix_for(own):
+            name = own.with_name(own.name + name.suffix)  # Beside a.png, a.bmp becomes a.bmp.png.
+        tasks.append(Task.of(file, output=folder / name))
     return tasks
 
 
