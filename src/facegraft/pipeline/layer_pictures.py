@@ -8,6 +8,7 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import Layer, Layers
+from facegraft.media.bitmap import MaskedLayer
 from facegraft.media.picture import Picture
 from facegraft.model.mask import within
 from facegraft.pipeline.flatten import flatten
@@ -56,6 +57,30 @@ def layer_pictures(
 
     stack = layer(behind.pixels, opaque), layer(face, face_alpha), layer(hair, hair_alpha)
     return dict(zip(LAYER_NAMES, stack, strict=True))
+
+
+def with_layers(picture: Picture, faces: Iterable[Layers]) -> Picture:
+    """What `flatten` gives, with the layers that a PSD holds.
+
+    The original is at the bottom. Each face is whole, and its mask leaves out what lies in front.
+    """
+    faces = sorted(faces, key=lambda layers: layers.px_per_mm)
+
+    def masked(name: str, layer: Layer, mask: Pixels) -> MaskedLayer:
+        alpha = None if picture.alpha is None else picture.alpha[within(layer.box)]
+        return MaskedLayer(name, *layer.box[:2], layer.pixels, mask, alpha)
+
+    backgrounds, new_faces = [], []
+    middles = sorted(layers.face.box[0] + layers.face.box[2] for layers in faces)
+    for layers in faces:
+        face, background = layers.face, layers.background
+        number = f" {middles.index(face.box[0] + face.box[2]) + 1}" if len(faces) > 1 else ""
+        if background:
+            backgrounds.append(masked(f"Background{number}", background, background.alpha))
+        shown = cv2.multiply(face.alpha, ~layers.front, scale=1 / 255)
+        new_faces.append(masked(f"Face{number}", face, shown))
+    original = MaskedLayer("Original", 0, 0, picture.pixels, alpha=picture.alpha)
+    return flatten(picture, faces).with_parts(layers=[original, *backgrounds, *new_faces])
 
 
 def _cleared(layers: Layers) -> Layer:

@@ -4,7 +4,7 @@ Imaging libraries load only when a swap is made, so the process that directs a b
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -17,7 +17,8 @@ from facegraft.method import AUTO, Method, as_method, surface_masks
 if TYPE_CHECKING:
     from facegraft.jobs.matching import Person
     from facegraft.jobs.sources import Donor
-    from facegraft.pipeline.analyze import Analysis
+    from facegraft.jobs.swap.frames import Choice
+    from facegraft.media.picture import Picture
     from facegraft.video.editing import Edit, Progress
     from facegraft.video.tracks import Tracks
 
@@ -117,10 +118,6 @@ class SwapJob:
 
     def __call__(self, *paths: Path) -> None:
         """`paths` are source, target and output. With only replacements, the source is left out."""
-        from facegraft.jobs.swap.photo import exchange
-        from facegraft.pipeline.flatten import flatten
-        from facegraft.pipeline.layer_pictures import LAYER_NAMES, layer_pictures
-
         *sources, target, output = paths
         settings, source = self.settings, sources[0] if sources else None
         settings.check_source(given=bool(sources))
@@ -133,38 +130,55 @@ class SwapJob:
                 raise InputError(f"{target}: is a video, whose hair moves; leave out --hair-mask")
             self._swap_video(source, target, output)
             return
+        self._swap_photo(source, target, output)
+
+    def _swap_photo(self, source: Path | None, target: Path, output: Path) -> None:
+        from facegraft.jobs.swap.frames import swap_frames
+        from facegraft.jobs.swap.photo import exchange
+        from facegraft.media.reading import load_picture
+        from facegraft.pipeline.flatten import flatten
+        from facegraft.pipeline.layer_pictures import LAYER_NAMES, layer_pictures, with_layers
+
+        settings = self.settings
+        how = settings.method, settings.target_mask, settings.hair_mask
         layer_paths = (
             {name: self.layers / f"{name}.png" for name in LAYER_NAMES} if self.layers else {}
         )
         for path in (output, *layer_paths.values()):
-            settings.check_output(path, [*sources, target, *settings.files])
+            settings.check_output(path, [source, target, *settings.files])
         if realpath(output) in map(realpath, layer_paths.values()):
             raise OutputError(f"{output}: is the name of a layer; pick another for the result")
-        picture, faces = exchange(self._pairs(source, target), settings.method)
-        result = settings.labelled(flatten(picture, faces, spend=not layer_paths))
+        choose = partial(self._choose, self._donor(source) if source else None)
+        picture, is_layered = load_picture(target), output.suffix.lower() == ".psd"
+        if not (is_layered or layer_paths or settings.target_points):  # Those are for one frame.
+
+            def draw(frame: "Picture", choice: "Choice") -> "Picture":
+                return flatten(*exchange(frame, choice, *how), spend=True)
+
+            by_place = settings.face != "all" and not settings.match
+            settings.save(swap_frames(picture, choose, draw, by_place=by_place), output)
+            return
+        picture, faces = exchange(picture, choose(picture), *how)
+        result = settings.labelled((with_layers if is_layered else flatten)(picture, faces))
         if layer_paths:
             for name, layer in layer_pictures(picture, faces, finished=result).items():
                 settings.save_as_it_is(layer, layer_paths[name])
         settings.save_as_it_is(result, output)
 
-    def _pairs(self, source: Path | None, target: Path) -> "list[tuple[Donor, Analysis]]":
+    def _choose(self, donor: "Donor | None", picture: "Picture") -> "Choice":
         from facegraft.jobs.matching import match_faces
-        from facegraft.jobs.swap.photo import choose_hosts, numbered_pairs
-        from facegraft.media.reading import load_picture
+        from facegraft.jobs.swap.photo import choose_faces, choose_numbered
         from facegraft.storage.points import locate_by_points
 
         settings = self.settings
-        method, masks = settings.method, (settings.target_mask, settings.hair_mask)
-        if source and not settings.replacements:
-            donor, picture = self._donor(source), load_picture(target)
-            face = match_faces(picture, self._person) if settings.match else settings.face
-            if settings.target_points:
-                face = [locate_by_points(picture, settings.target_points)]
-            return [(donor, host) for host in choose_hosts(picture, face, method, *masks)]
-        donors = dict(self._other_donors)
-        if source and isinstance(settings.face, int):
-            donors[settings.face] = self._donor(source)
-        return numbered_pairs(target, donors, method, *masks)
+        if donor is None or settings.replacements:
+            own = {settings.face: donor} if donor and isinstance(settings.face, int) else {}
+            return choose_numbered(self._other_donors | own, picture)
+        if settings.target_points:
+            return [(donor, locate_by_points(picture, settings.target_points))]
+        if settings.match:
+            return [(donor, face) for face in match_faces(picture, self._person)]
+        return choose_faces(donor, settings.face, picture)
 
     def _swap_video(self, source: Path | None, target: Path, output: Path) -> None:
         from facegraft.jobs.swap.video import choose_tracks, swap_edit

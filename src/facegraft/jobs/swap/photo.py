@@ -1,6 +1,7 @@
 """Put the face of one photo in the place of the face of another."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -15,12 +16,13 @@ from facegraft.jobs.sources import (
     identity_for,
     inputs_of,
 )
+from facegraft.jobs.swap.frames import Choice, swap_frames
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.method import AUTO, Method, Region, Whose, as_method
 from facegraft.model.landmarks import Landmarks
-from facegraft.pipeline.analyze import Analysis, analyze, locate_all, numbered
+from facegraft.pipeline.analyze import Analysis, analyze, locate, locate_all, numbered
 from facegraft.pipeline.compose import compose
 from facegraft.pipeline.flatten import flatten
 
@@ -53,9 +55,20 @@ def swap(
     """
     method = as_method(method, region=region, expression=expression, skin=skin, strength=strength)
     donor = as_donor(source, method, face=source_face, mask=source_mask, covered=source_covered)
-    hosts = choose_hosts(target, face, method, target_mask, hair_mask)
-    picture, layers = exchange([(donor, host) for host in hosts], method)
-    return flatten(picture, layers, spend=isinstance(target, str | Path))
+    if isinstance(target, Analysis):
+        check_unused(target, face, target_mask, hair_mask)
+        picture = target.picture.made_from(*inputs_of(donor))
+        return flatten(picture, [swap_layers(donor, target, method)])
+
+    def draw(frame: Picture, choice: Choice) -> Picture:
+        layered = exchange(frame, choice, method, target_mask, hair_mask)
+        return flatten(*layered, spend=isinstance(target, str | Path))
+
+    picture = load_picture(target)
+    if isinstance(face, Landmarks):  # They belong to one frame.
+        return draw(picture, [(donor, face)])
+    choose = partial(choose_faces, donor, face)
+    return swap_frames(picture, choose, draw, by_place=face != "all")
 
 
 def replace_faces(
@@ -72,50 +85,44 @@ def replace_faces(
 ) -> Picture:
     """`target` with the face of each number taken from its own source. See `swap`."""
     method = as_method(method, region=region, expression=expression, skin=skin, strength=strength)
-    pairs = numbered_pairs(target, sources, method, target_mask, hair_mask)
-    return flatten(*exchange(pairs, method))
-
-
-def choose_hosts(
-    target: PictureLike | Analysis,
-    face: int | Literal["all"] | Landmarks | list[Landmarks] | None,
-    method: Method,
-    mask: PictureLike | None,
-    hair_mask: PictureLike | None = None,
-) -> list[Analysis]:
-    """The faces of the target that are to be replaced."""
-    if isinstance(target, Analysis):
-        check_unused(target, face, mask, hair_mask)
-        return [target]
-    picture = load_picture(target)
-    chosen = locate_all(picture) if face == "all" else face
-    return _hosts(
-        picture, chosen if isinstance(chosen, list) else [chosen], method, mask, hair_mask
-    )
-
-
-def numbered_pairs(
-    target: PictureLike,
-    sources: Mapping[int, Source],
-    method: Method,
-    mask: PictureLike | None,
-    hair_mask: PictureLike | None = None,
-) -> list[tuple[Donor, Analysis]]:
     if not sources:
         raise InputError("no face is given a source; name at least one")
-    picture = load_picture(target)
+    donors = {number: as_donor(source, method) for number, source in sources.items()}
+
+    def draw(frame: Picture, choice: Choice) -> Picture:
+        return flatten(*exchange(frame, choice, method, target_mask, hair_mask))
+
+    return swap_frames(load_picture(target), partial(choose_numbered, donors), draw, by_place=True)
+
+
+def choose_faces(donor: Donor, face: int | Literal["all"] | None, picture: Picture) -> Choice:
+    """The face of that number, all of them, or the main one."""
+    faces = locate_all(picture) if face == "all" else [locate(picture, face)]
+    return [(donor, each) for each in faces]
+
+
+def choose_numbered(donors: Mapping[int, Donor], picture: Picture) -> Choice:
     faces = locate_all(picture)
-    chosen = [numbered(faces, n, picture.name) for n in sources]
-    hosts = _hosts(picture, chosen, method, mask, hair_mask)
-    donors = [as_donor(source, method) for source in sources.values()]
-    return list(zip(donors, hosts, strict=True))
+    return [(donor, numbered(faces, number, picture.name)) for number, donor in donors.items()]
 
 
-def exchange(pairs: list[tuple[Donor, Analysis]], method: Method) -> tuple[Picture, list[Layers]]:
-    """The hosts' picture and the layers of each new face, for `flatten` or `layer_pictures`."""
-    inputs = (path for donor, _ in pairs for path in inputs_of(donor))
-    layers = [swap_layers(donor, host, method) for donor, host in pairs]
-    return pairs[0][1].picture.made_from(*inputs), layers
+def exchange(
+    picture: Picture,
+    choice: Choice,
+    method: Method,
+    mask: PictureLike | None,
+    hair_mask: PictureLike | None,
+) -> tuple[Picture, list[Layers]]:
+    """The picture and the layers of each new face, for `flatten` or `layer_pictures`."""
+    drawn, hair = (
+        None if each is None else load_mask(each, shape=picture.pixels.shape[:2])
+        for each in (mask, hair_mask)
+    )
+    layers = []
+    for donor, face in choice:
+        host = analyze(picture, face=face, method=method, mask=drawn, hair_mask=hair)
+        layers.append(swap_layers(donor, host, method))
+    return picture.made_from(*(path for donor, _ in choice for path in inputs_of(donor))), layers
 
 
 def swap_layers(donor: Donor, host: Analysis, method: Method) -> Layers:
@@ -123,17 +130,3 @@ def swap_layers(donor: Donor, host: Analysis, method: Method) -> Layers:
     keeps_expression = method.expression == "target" and method.region == "face"
     expression = host.expression if keeps_expression else expression_of(donor)
     return compose(identity_for(donor, host), expression, host.scene, method=method)
-
-
-def _hosts(
-    picture: Picture,
-    faces: Sequence[int | Landmarks | None],
-    method: Method,
-    mask: PictureLike | None,
-    hair_mask: PictureLike | None,
-) -> list[Analysis]:
-    drawn, hair = (
-        None if each is None else load_mask(each, shape=picture.pixels.shape[:2])
-        for each in (mask, hair_mask)
-    )
-    return [analyze(picture, face=f, method=method, mask=drawn, hair_mask=hair) for f in faces]
