@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -37,14 +38,24 @@ VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"
 """Those that are written, with FFmpeg's names for them."""
 VIDEO_SUFFIXES = frozenset(
     {*VIDEO_FORMATS, ".avi", ".3gp", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv", ".flv"}
+    | {".mxf"}
 )
+FRAME_NUMBER = re.compile(r"%(0[1-9])?d(?![^\W\d_])")
+"""In the name of an image sequence, as in shot.%04d.png. "50%discount.png" has none."""
 FACE_SUFFIX = ".face"
 
 _log = logging.getLogger(__name__)
 
 
 def is_video(path: PathLike) -> bool:
-    return Path(path).suffix.lower() in VIDEO_SUFFIXES
+    return Path(path).suffix.lower() in VIDEO_SUFFIXES or is_sequence(path)
+
+
+def is_sequence(path: PathLike) -> bool:
+    """Whether `path` names numbered pictures, and not one file that is really called so."""
+    path = Path(path)
+    is_picture = path.suffix.lower() in PICTURE_FORMATS
+    return is_picture and bool(FRAME_NUMBER.search(path.stem)) and not os.path.lexists(path)
 
 
 def is_face_file(source: object) -> bool:
@@ -57,6 +68,8 @@ def output_suffix_for(path: PathLike) -> str:
     suffix = Path(path).suffix
     if suffix.lower() in PICTURE_FORMATS | VIDEO_FORMATS:
         return suffix
+    if suffix.lower() == ".mxf":  # It holds an editing codec, which an MP4 cannot.
+        return ".mov"
     return ".mp4" if is_video(path) else ".png"
 
 

@@ -3,23 +3,29 @@
 import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
+import numpy as np
+
+from facegraft.arrays import Pixels
 from facegraft.batch.fingerprint import combine, digest_job
-from facegraft.errors import InputError
+from facegraft.errors import InputError, OutputError
+from facegraft.media.colour import premultiplied
 from facegraft.media.files import PathLike
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture
+from facegraft.media.video.choices import Compression
 from facegraft.media.video.frame import Frame
-from facegraft.media.video.parts import encoder_for, finished_frames, write_parts
-from facegraft.media.video.reading import Video, open_video
-from facegraft.media.video.workspace import workspace
-from facegraft.media.video.writing import Packaging, check_video_output, join_parts
+from facegraft.media.video.outputs import matte_at, matte_frame, output_at, tell_of_losses
+from facegraft.media.video.reading import CHANGED, Video, open_video
+from facegraft.media.video.workspace import apart_from, workspace
+from facegraft.media.video.writing import Packaging
 from facegraft.media.visible_label import draw_visible_label
 from facegraft.method import AUTO, Method
 from facegraft.video.analysis import FRAMES_AHEAD, AnalyzedFrame, analyzed_frames
@@ -43,6 +49,8 @@ class Edit:
     """Those to analyse in each frame."""
     draw: Callable[[AnalyzedFrame], Picture]
     """It is called on several threads, and must not depend on which frames came before."""
+    draw_with_matte: Callable[[AnalyzedFrame], tuple[Picture, Pixels]] | None = None
+    """The same with the alpha of what it drew, as uint8, for a job that offers a matte."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +61,21 @@ class VideoSettings:
     """White where the faces are uncovered, for every frame, in place of the segmenter."""
     visible_label: bool = False
     packaging: Packaging = field(default_factory=Packaging)
+    compression: Compression = field(default_factory=Compression)
+    frames: tuple[int, int | None] = (0, None)
+    """The first and the last that are edited, counted from 0. None is the video's last."""
     force: bool = field(default=False, compare=False)
+
+    def edited_range(self, tracks: Tracks) -> range:
+        """By the indices of `Video.frames`."""
+        (first, last), step = self.frames, tracks.video.fields_per_frame
+        stop = tracks.frame_count if last is None else (last + 1) * step
+        if not first * step < stop <= tracks.frame_count:
+            raise InputError(
+                f"{tracks.video.name}: its frames go from 0 to {tracks.frame_count // step - 1};"
+                " give --frames within those"
+            )
+        return range(first * step, stop)
 
 
 def edit_video(
@@ -63,6 +85,7 @@ def edit_video(
     *,
     recipe: object,
     settings: VideoSettings,
+    matte: PathLike | None = None,
     progress: Progress | None = None,
 ) -> None:
     """Track the faces of `target`, ask `plan` what to draw, and write `output`.
@@ -70,45 +93,103 @@ def edit_video(
     `recipe` is all else that decides the pixels, in the terms of `digest_job`. A job that was
     stopped goes on only if that, its files, the settings and the target are unchanged.
     """
-    output, packaging = Path(output), settings.packaging
-    video = open_video(target)
-    fingerprint, inputs = digest_job([video.path, recipe, settings])
-    check_video_output(output, inputs, force=settings.force, signed=bool(packaging.signer))
-    mask = load_mask(settings.mask, shape=video.size[::-1]) if settings.mask else None
-    with (
-        workspace(output, fingerprint) as folder,
-        workspace(_apart_from(output), fingerprint)
-        if packaging.private
-        else nullcontext(folder) as store_folder,
-        _tracks_in(store_folder, video, settings.effort, progress) as tracks,
-        _threads() as pool,
-    ):
-        edit = plan(tracks)
-        if start := finished_frames(folder):
-            _log.info("%s: resuming at frame %d of %d", output, start, tracks.frame_count)
+    video, packaging = open_video(target), settings.packaging
+    outputs = [output_at(Path(output), video, packaging, settings.compression)]
+    if matte:
+        if os.path.realpath(matte) == os.path.realpath(output):
+            raise OutputError(f"{matte}: is the name of the result; pick another for the matte")
+        outputs.append(matte_at(Path(matte), video, packaging))
+    content, files = digest_job(list(video.files))
+    how, named_files = digest_job([recipe, settings])
 
-        def drawn(analyzed: AnalyzedFrame) -> Frame:
-            pixels = edit.draw(analyzed).pixels
-            if settings.visible_label:
-                draw_visible_label(pixels := pixels.copy())
-            analyzed.frame.repaint(pixels)
-            return analyzed.frame
+    def check_outputs() -> None:
+        for each in outputs:
+            each.check([*files, *named_files], force=settings.force)
 
-        analyzed = analyzed_frames(
-            tracks, edit.tracks, pool, start=start, method=settings.method, mask=mask
-        )
-        frames = mapped(drawn, analyzed, pool, ahead=FRAMES_AHEAD)
-        write_parts(
-            _reported(frames, "Drawing", tracks.frame_count, progress),
-            video,
-            folder,
-            encoder=encoder_for(video, output.suffix),
-            captions=not packaging.private,
-        )
-        if finished_frames(folder) != tracks.frame_count:
-            raise InputError(f"{video.name}: changed while it was read; try again when it is whole")
-        check_video_output(output, inputs, force=settings.force)  # Hours may have passed.
-        join_parts(folder, video, output, packaging)
+    check_outputs()
+    tell_of_losses(video, outputs[0])
+    with ExitStack() as stack:
+        fingerprint = combine(content, how)
+        folders = [stack.enter_context(workspace(each.path, fingerprint)) for each in outputs]
+        store_folder = folders[0]
+        if packaging.private:
+            # Sightings hold portraits of the old faces, which must never lie among the outputs.
+            store_folder = stack.enter_context(workspace(apart_from(Path(output)), fingerprint))
+        mask = load_mask(settings.mask, shape=video.size[::-1]) if settings.mask else None
+        tracks = stack.enter_context(_tracks_in(store_folder, video, settings.effort, progress))
+        painter = _Painter(plan(tracks), settings, mask, bool(matte), "alpha" in outputs[0].losses)
+        with _threads() as pool, ExitStack() as writing:
+            writers = [each.writer(folder) for each, folder in zip(outputs, folders, strict=True)]
+            for writer in writers:
+                writing.enter_context(writer)
+            if start := min(writer.finished for writer in writers):
+                _log.info("%s: resuming at frame %d of %d", output, start, tracks.frame_count)
+            for frames in painter.frames(tracks, start, pool):
+                if progress:
+                    progress("Drawing", frames[0].index + 1, tracks.frame_count)
+                for writer, frame in zip(writers, frames, strict=True):
+                    if frame.index >= writer.finished:
+                        writer.add(frame)
+        if digest_job(files)[0] != content:
+            raise InputError(f"{video.name}: {CHANGED}")
+        check_outputs()  # Hours may have passed.
+        for each, folder in zip(outputs, folders, strict=True):
+            each.finish(folder)
+
+
+@dataclass(frozen=True)
+class _Painter:
+    """The second pass."""
+
+    edit: Edit
+    settings: VideoSettings
+    mask: Pixels | None
+    with_matte: bool
+    loses_alpha: bool
+
+    def frames(self, tracks: Tracks, start: int, pool: Executor) -> Iterator[list[Frame]]:
+        """Each finished frame from `start` on, and after it its matte if there is one."""
+        video, edited = tracks.video, self.settings.edited_range(tracks)
+        if start < edited.start:
+            before = takewhile(lambda frame: frame.index < edited.start, video.frames(start))
+            yield from map(self._untouched, before)
+        if start < edited.stop:
+            analyzed = analyzed_frames(
+                tracks,
+                self.edit.tracks,
+                pool,
+                start=max(start, edited.start),
+                method=self.settings.method,
+                mask=self.mask,
+            )
+            inside = takewhile(lambda each: each.frame.index < edited.stop, analyzed)
+            yield from mapped(self._drawn, inside, pool, ahead=FRAMES_AHEAD)
+        if edited.stop < tracks.frame_count:
+            yield from map(self._untouched, video.frames(max(start, edited.stop)))
+
+    def _drawn(self, analyzed: AnalyzedFrame) -> list[Frame]:
+        if not self.with_matte:
+            return [self._finished(analyzed.frame, self.edit.draw(analyzed))]
+        assert self.edit.draw_with_matte
+        picture, alpha = self.edit.draw_with_matte(analyzed)
+        return [self._finished(analyzed.frame, picture), matte_frame(analyzed.frame, alpha)]
+
+    def _untouched(self, frame: Frame) -> list[Frame]:
+        empty = np.zeros(frame.pixels.shape[:2], np.uint8)
+        finished = self._finished(frame, frame.picture)
+        return [finished, matte_frame(frame, empty)] if self.with_matte else [finished]
+
+    def _finished(self, frame: Frame, picture: Picture) -> Frame:
+        pixels, alpha = picture.pixels, picture.alpha
+        # What lies under transparent pixels has never been seen, and must not come to light.
+        if alpha is not None and self.loses_alpha:
+            pixels = premultiplied(pixels, alpha)
+        elif alpha is not None and self.settings.packaging.private:
+            pixels = pixels * (alpha > 0)[..., None]
+        if self.settings.visible_label:
+            draw_visible_label(pixels := pixels.copy())
+        frame.repaint(replace(picture, pixels=pixels))
+        return frame
 
 
 @contextmanager
@@ -139,13 +220,6 @@ def _tracks_in(
 
 def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
-
-
-def _apart_from(output: Path) -> Path:
-    """Sightings hold portraits of the old faces, which a kill must not leave among the outputs."""
-    from platformdirs import user_state_path
-
-    return user_state_path("facegraft", appauthor=False) / combine(ascii(output.resolve()))
 
 
 def _reported(

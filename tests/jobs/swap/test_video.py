@@ -11,7 +11,8 @@ from facegraft.cli import invoke
 from facegraft.errors import NoFaceError, OutputError
 from facegraft.media.video import parts
 from facegraft.media.video.frame import planes_of
-from facegraft.media.video.writing import is_labelled_video
+from facegraft.media.video.workspace import apart_from, discard_work
+from facegraft.media.video.writing import Packaging, is_labelled_video
 from facegraft.video import following
 from facegraft.video.editing import Edit, VideoSettings, edit_video
 from tests.actors import ASTRONAUT, HOPPER, change_at, stage, with_hand
@@ -195,6 +196,19 @@ def test_a_job_with_another_source_starts_afresh(walk, tmp_path, monkeypatch):
     source.write_bytes(PHOTOS[ASTRONAUT].read_bytes())
     swap_file(source, walk, tmp_path / "b.mp4", progress=lambda *step: steps.append(step))
     assert ("Drawing", 1, 14) in steps
+
+
+def test_the_work_of_a_stopped_job_can_be_discarded(walk, tmp_path):
+    output, settings = tmp_path / "b.mp4", VideoSettings(packaging=Packaging(private=True))
+    with pytest.raises(Stop):
+        edit_video(walk, output, None, recipe=0, settings=settings, progress=stop_at("Tracking", 1))
+
+    def work():
+        return [*tmp_path.glob(".facegraft-*"), *apart_from(output).parent.glob(".facegraft-*")]
+
+    before = work()
+    discard_work(output)
+    assert len(before) - len(work()) == 2
 
 
 def test_two_jobs_do_not_share_an_output(walk, tmp_path):

@@ -3,6 +3,7 @@ import pytest
 
 from facegraft.errors import InputError
 from facegraft.media.files import is_video
+from facegraft.media.picture import Picture
 from facegraft.media.video.frame import planes_of
 from facegraft.media.video.reading import open_video
 from tests.clips import gradients, write_clip
@@ -14,7 +15,9 @@ from tests.clips import gradients, write_clip
         {},
         {"colour": (1, 1, 1, 1)},
         {"colour": (6, 6, 6, 2)},
-        {"colour": (9, 9, 18, 1), "pix_fmt": "yuv420p10le"},
+        {"colour": (9, 9, 14, 1), "pix_fmt": "yuv420p10le"},
+        {"colour": (6, 6, 6, 1), "pix_fmt": "yuv411p", "codec": "ffv1"},
+        {"colour": (1, 1, 1, 1), "pix_fmt": "yuv422p10le"},
         {"colour": (1, 1, 1, 2), "pix_fmt": "yuv444p"},
         {"codec": "ffv1", "pix_fmt": "bgr0"},
         {"codec": "mjpeg", "pix_fmt": "yuvj422p"},
@@ -40,7 +43,7 @@ def test_frames_are_upright_and_edits_land_in_their_place(tmp_path, turns, mirro
     assert np.abs(frame.pixels - shown.astype(int)).mean() < 2
     edited = frame.pixels.copy()
     edited[4:10, 2:20] = 200, 30, 90
-    frame.repaint(edited)
+    frame.repaint(Picture(edited))
     assert np.abs(frame.pixels - edited.astype(int)).max() <= 1
 
 
@@ -52,7 +55,7 @@ def test_an_edit_leaves_other_samples_exactly_as_they_were(tmp_path, pix_fmt):
     before = [plane.copy() for plane in planes_of(frame.image)]
     edited = frame.pixels.copy()
     edited[40:, 50:] = np.iinfo(edited.dtype).max // 2
-    frame.repaint(edited)
+    frame.repaint(Picture(edited))
     for old, new, step in zip(before, planes_of(frame.image), (1, 2, 2), strict=True):
         changed = old != new
         assert changed[40 // step :, 50 // step :].mean() > 0.9
@@ -64,7 +67,7 @@ def test_an_edit_does_not_reach_the_frames_predicted_from_it(tmp_path):
     video = open_video(write_clip(tmp_path / "a.mp4", gradients(1) * 40))
     for frame in video.frames():
         assert frame.pixels.mean() > 50
-        frame.repaint(np.zeros_like(frame.pixels))
+        frame.repaint(Picture(np.zeros_like(frame.pixels)))
 
 
 def test_the_reordered_frames_of_an_avi_are_evenly_spaced(tmp_path):

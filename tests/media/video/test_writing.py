@@ -1,3 +1,4 @@
+import re
 import subprocess
 from fractions import Fraction
 
@@ -8,16 +9,12 @@ import pytest
 from facegraft.errors import OutputError
 from facegraft.media.credentials import Signer
 from facegraft.media.video import parts
+from facegraft.media.video.choices import Compression
 from facegraft.media.video.frame import planes_of
 from facegraft.media.video.reading import open_video
-from facegraft.media.video.writing import (
-    Packaging,
-    check_video_output,
-    is_labelled_video,
-    join_parts,
-)
+from facegraft.media.video.writing import Packaging, VideoFile, is_labelled_video
 from facegraft.media.xmp import Provenance
-from tests.clips import CUES, decoded, gradients, stream_types, write_clip
+from tests.clips import CUES, copy, decoded, gradients, stream_types, write_clip
 from tests.media.test_credentials import issue, verified
 
 SUFFIXES = [".mp4", ".mov", ".mkv", ".webm"]
@@ -26,15 +23,6 @@ SUFFIXES = [".mp4", ".mov", ".mkv", ".webm"]
 @pytest.fixture(autouse=True)
 def short_parts(monkeypatch):
     monkeypatch.setattr(parts, "PART_FRAMES", 7)
-
-
-def copy(path, suffix, **packaging):
-    video, output = open_video(path), path.with_name(f"{path.stem}-copy{suffix}")
-    folder = path.with_name(f"{output.name}-parts")
-    encoder = parts.encoder_for(video, suffix)
-    parts.write_parts(video.frames(), video, folder, encoder=encoder, captions=True)
-    join_parts(folder, video, output, Packaging(**packaging))
-    return output
 
 
 def payloads(path, kind):
@@ -138,8 +126,8 @@ def test_hdr10_metadata_is_kept(tmp_path):
     settings = {"codec": "libx265", "pix_fmt": "yuv420p10le", "options": options}
     path = write_clip(tmp_path / "a.mp4", pictures, **settings)
     old, new = open_video(path), open_video(copy(path, ".mp4"))
-    assert old.mastering
-    assert (new.mastering, new.light_level) == (old.mastering, old.light_level)
+    assert new.marks.mastering_display == tuple(map(int, re.findall("[0-9]+", display)))
+    assert new.marks.content_light == old.marks.content_light == (1000, 400)
     assert b"hvc1" in new.path.read_bytes()
 
 
@@ -191,12 +179,12 @@ def test_the_label_is_written_and_what_was_synthetic_stays_so(tmp_path, tool, su
 @pytest.mark.parametrize("suffix", [".mp4", ".m4v", ".mov"])
 def test_a_signed_video_verifies_and_keeps_its_label(tmp_path, suffix):
     path = write_clip(tmp_path / "a.mp4", gradients(9))
-    output = copy(path, suffix, signer=Signer(*issue(tmp_path / "keys")))
+    output = copy(path, suffix, signer=(signer := Signer(*issue(tmp_path / "keys"))))
     assert verified(output.read_bytes(), suffix)["validation_state"] == "Valid"
     assert is_labelled_video(output)
     assert len(decoded(output)) == 9
     with pytest.raises(OutputError, match="Content Credentials"):
-        check_video_output(tmp_path / "b.mkv", signed=True)
+        copy(path, ".mkv", signer=signer)
 
 
 def test_a_private_copy_tells_nothing(tmp_path):
@@ -209,6 +197,10 @@ def test_a_private_copy_tells_nothing(tmp_path):
 
 def test_only_an_earlier_output_is_replaced_unasked(tmp_path):
     path = write_clip(tmp_path / "a.mp4", gradients(2))
+
+    def check_video_output(output, inputs=(), force=False):
+        VideoFile(output, open_video(path), Packaging(), Compression()).check(inputs, force=force)
+
     check_video_output(copy(path, ".mp4"))
     check_video_output(path, force=True)
     with pytest.raises(OutputError, match="--force"):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import groupby, pairwise, takewhile
 from typing import Any, TypeAlias
 
 import av
@@ -33,6 +34,9 @@ _HELD = {
     "webm": {"opus", "vorbis", "webvtt"},
     "matroska": {"subrip", "ass", "webvtt", "dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle"},
 }
+_LOSSLESS = ("pcm_", "alac", "flac")
+_LEAD_IN_S = Fraction(1, 20)
+"""A decoder needs this much of what was cut, to get the first sound after it right."""
 _LOWEST_MP3_RATE_IN_MP4 = 16_000
 _DEFAULT_STYLE = b"[Script Info]\nScriptType: v4.00+\n"
 _TEXT_CODEC = {"mp4": "mov_text", "mov": "mov_text", "webm": "webvtt", "matroska": "subrip"}
@@ -63,7 +67,11 @@ def add_companion(output: OutputContainer, original: Stream, name: str) -> Compa
     """The counterpart of an audio or subtitle stream of the video `name`, if it can have one."""
     muxer = output.format.name
     codec = original.codec_context.codec.canonical_name if original.codec_context else None
-    if codec and _holds(output, original, codec):
+    is_held = bool(codec and _holds(output, original, codec))
+    if codec and isinstance(original, av.AudioStream) and is_held and _is_spliced(original):
+        _log.info("%s: its sound is encoded anew, without what its edit list cuts out", name)
+        return _convert_audio(output, original, codec if codec.startswith(_LOSSLESS) else None)
+    if is_held:
         return _copy(output, original)
     if codec and isinstance(original, av.AudioStream):
         _log.info("%s: %s audio does not fit in %s, so it is converted", name, codec, muxer)
@@ -89,21 +97,50 @@ def _holds(output: OutputContainer, original: Stream, codec: str) -> bool:
     return codec in _HELD[muxer]
 
 
+def _is_spliced(sound: av.AudioStream) -> bool:
+    """Whether an edit list joins several stretches, which a copy of whole packets would not."""
+    entries = sound.index_entries
+    kept_runs = sum(not is_cut for is_cut, _ in groupby(entry.is_discard for entry in entries))
+    return kept_runs > 1 or any(a.timestamp > b.timestamp for a, b in pairwise(entries))
+
+
 def _copy(output: OutputContainer, original: Stream) -> Companion:
     # With `opaque` no encoder of the same name is looked for; there may be none.
     stream = output.add_stream_from_template(original, opaque=True)
-    return Companion(stream, lambda packet: [packet] if packet.size else [])
+    if isinstance(original, av.AudioStream) and stream.codec_context:
+        # The count of samples to skip is copied too, and most of a trimmed start is left out.
+        starts_s = (entry.timestamp * original.time_base for entry in original.index_entries)
+        if cut_s := list(takewhile(lambda start_s: start_s <= -_LEAD_IN_S, starts_s)):
+            rate = original.codec_context.sample_rate
+            stream.codec_context.initial_padding = round(-cut_s[-1] * rate)
+
+    def is_kept(packet: Packet) -> bool:
+        if not packet.is_discard:
+            return bool(packet.size)
+        end_s = ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base
+        return original.type == "audio" and -_LEAD_IN_S < end_s <= 0
+
+    return Companion(stream, lambda packet: [packet] if is_kept(packet) else [])
 
 
-def _convert_audio(output: OutputContainer, original: av.AudioStream) -> Companion:
+def _convert_audio(
+    output: OutputContainer, original: av.AudioStream, lossless: str | None = None
+) -> Companion:
+    """To the `lossless` codec if there is one, and else to AAC or Opus."""
     source = original.codec_context
     layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(source.channels, "stereo")
     is_webm = output.format.name == "webm"
     rate = source.sample_rate if source.sample_rate == 44_100 and not is_webm else _OPUS_RATE
-    stream = output.add_stream("libopus" if is_webm else "aac", rate, layout=layout)
+    if lossless:
+        layout, rate = f"{source.channels}c", source.sample_rate
+    stream = output.add_stream(lossless or ("libopus" if is_webm else "aac"), rate, layout=layout)
     assert isinstance(stream, av.AudioStream)
     codec = stream.codec_context
     codec.bit_rate, codec.time_base = _BITS_A_CHANNEL * codec.channels, Fraction(1, rate)
+    if lossless and source.format:
+        codec.format = source.format
+    is_spliced = _is_spliced(original)
+    held: list[av.AudioFrame] = []
 
     # A resampler takes one kind of sound, and a broadcast changes from stereo to 5.1 and back.
     @lru_cache(maxsize=1)
@@ -112,14 +149,31 @@ def _convert_audio(output: OutputContainer, original: av.AudioStream) -> Compani
 
     def convert(packet: Packet) -> Iterable[Packet]:
         with suppress(av.InvalidDataError):  # As in a player, a damaged packet is a short gap.
-            for sound in original.decode(packet):
-                resampler = resampler_from(sound.format.name, sound.layout.name, sound.sample_rate)
-                for resampled in resampler.resample(sound):
-                    yield from stream.encode(resampled)
+            held.extend(original.decode(packet))
+        while len(held) > bool(packet.size):
+            sound = held.pop(0)
+            if is_spliced and held:
+                sound = _until(sound, held[0])
+            resampler = resampler_from(sound.format.name, sound.layout.name, sound.sample_rate)
+            for resampled in resampler.resample(sound):
+                yield from stream.encode(resampled)
         if not packet.size:
             yield from stream.encode(None)
 
     return Companion(stream, convert)
+
+
+def _until(sound: av.AudioFrame, following: av.AudioFrame) -> av.AudioFrame:
+    """The packet in which a cut falls runs on into what was cut out."""
+    samples = round(((following.time or 0) - (sound.time or 0)) * sound.sample_rate)
+    if not 0 < samples < sound.samples:
+        return sound
+    queue, pts, sound.pts = av.AudioFifo(), sound.pts, None
+    queue.write(sound)
+    start = queue.read(samples)
+    assert start
+    start.pts, start.time_base = pts, sound.time_base
+    return start
 
 
 def _convert_text(output: OutputContainer, original: Stream, codec: str) -> Companion:
@@ -128,7 +182,7 @@ def _convert_text(output: OutputContainer, original: Stream, codec: str) -> Comp
     stream.codec_context.subtitle_header = _DEFAULT_STYLE
 
     def convert(packet: Packet) -> Iterable[Packet]:
-        cues = original.decode(packet) if packet.size else []
+        cues = original.decode(packet) if packet.size and not packet.is_discard else []
         text = b"\n".join(cue.dialogue for cue in cues if isinstance(cue, AssSubtitle)).strip()
         if not text:
             return []

@@ -12,7 +12,7 @@ from facegraft.errors import InputError
 CUT_SHORT = "the video is cut short; copy or download it again"
 # FFmpeg would otherwise follow a playlist that is named like a video to other files and hosts.
 _PLAIN_FILES = {
-    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf,flv",
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf",
     "protocol_whitelist": "file",
 }
 # PyAV would make up the times that an AVI lacks, and those of B-frames come out in disorder.

@@ -1,12 +1,16 @@
-"""One frame of a video: stored as planes, seen and edited as an upright RGB picture."""
+"""One frame of a video: stored as planes, and edited as the picture that a viewer sees."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 
 import av
 import cv2
 import numpy as np
 
 from facegraft.arrays import Pixels
+from facegraft.media.colour import convert_profile
+from facegraft.media.formats.stored import Samples
+from facegraft.media.hdr import ToneMap
 from facegraft.media.picture import Picture
 from facegraft.media.video.yuv import Coding, Planes
 
@@ -41,60 +45,146 @@ class Orientation:
         return cv2.flip(pixels, 1) if self.flipped_across else pixels
 
 
-class Frame:
-    """`index` counts from 0. `pts` and `duration` are in ticks of the video's `time_base`."""
+@dataclass(frozen=True)
+class Presentation:
+    """The steps from a stored frame to what a viewer sees, in their order."""
 
-    def __init__(
-        self,
-        image: av.VideoFrame,
-        *,
-        index: int,
-        pts: int,
-        duration: int,
-        name: str,
-        coding: Coding,
-        orientation: Orientation,
-    ) -> None:
-        self.image, self.index, self.pts, self.duration = image, index, pts, duration
-        self._name, self._coding, self._orientation = name, coding, orientation
-        self._stored: Pixels | None = None
-        self._picture: Picture | None = None
+    coding: Coding
+    tone_map: ToneMap | None
+    square_size: tuple[int, int]
+    """Width and height once the pixels are square."""
+    orientation: Orientation
+
+    def shown(self, stored: Pixels) -> Pixels:
+        return self.orientation.upright(_resized(stored, self.square_size))
+
+    def stored(self, old: Pixels, before: Pixels, after: Pixels) -> Pixels:
+        """`old`, which is shown as `before`, with the changes that `after` has."""
+        new, size = self.orientation.stored(after), (old.shape[1], old.shape[0])
+        if size == self.square_size:
+            return new
+        changes = cv2.absdiff(new, self.orientation.stored(before)).reshape(*new.shape[:2], -1)
+        changed = np.bitwise_or.reduce(cv2.split(changes)).astype(bool).astype(np.uint8) * 255
+        touched = cv2.resize(changed, size, interpolation=cv2.INTER_AREA)
+        return cv2.copyTo(_resized(new, size), touched, old.copy())
+
+
+@dataclass(eq=False)
+class Frame(ABC):
+    """One moment of a video. An interlaced video has one for each field."""
+
+    index: int
+    """From 0."""
+    pts: int
+    duration: int
+    """Like `pts`, in ticks of the video's `time_base`."""
 
     @property
+    @abstractmethod
     def picture(self) -> Picture:
-        """Upright RGB, converted on first use: uint16 if the video has more than 8 bits."""
-        if self._picture is None:
-            self._stored = self._coding.to_rgb(planes_of(self.image))
-            self._picture = Picture(self._orientation.upright(self._stored), name=self._name)
-        return self._picture
+        """Upright, in square pixels and in SDR. It is uint16 for HDR or more than 8 bits."""
+
+    @property
+    @abstractmethod
+    def image(self) -> av.VideoFrame:
+        """What goes to an encoder."""
+
+    @abstractmethod
+    def repaint(self, picture: Picture) -> None:
+        """Show `picture` instead. Where it equals the old one, the stored values stay exactly."""
+
+    def release(self) -> None:  # noqa: B027
+        """Free what can be made again."""
 
     @property
     def pixels(self) -> Pixels:
         return self.picture.pixels
 
-    def repaint(self, pixels: Pixels) -> None:
-        """Show `pixels` instead. Where they equal the old ones, the stored values stay exactly."""
-        if pixels is self.pixels:
+
+@dataclass(eq=False)
+class DecodedFrame(Frame):
+    """Its picture is made on first use."""
+
+    _image: av.VideoFrame
+    _name: str
+    _presentation: Presentation
+    _stages: tuple[Pixels, Pixels, Picture] | None = None
+    """The stored frame as RGB, the same in SDR, and the picture."""
+
+    @property
+    def image(self) -> av.VideoFrame:
+        return self._image
+
+    @property
+    def picture(self) -> Picture:
+        return self._converted()[-1]
+
+    def repaint(self, picture: Picture) -> None:
+        coded, standard, old = self._converted()
+        if picture.pixels is old.pixels and picture.alpha is old.alpha:
             return
-        assert self._stored is not None
-        if (pixels.shape, pixels.dtype) != (self.pixels.shape, self.pixels.dtype):
+        if (picture.pixels.shape, picture.pixels.dtype) != (old.pixels.shape, old.pixels.dtype):
             raise ValueError("a frame keeps its size and depth")
-        # The decoder predicts later frames from this buffer.
-        self.image.make_writable()
-        after = self._orientation.stored(pixels)
-        self._coding.write_changes(self._stored, after, planes_of(self.image))
+        self._image.make_writable()  # The decoder predicts later frames from this buffer.
+        how, planes = self._presentation, planes_of(self._image)
+        after = how.stored(standard, old.pixels, picture.pixels)
+        if how.tone_map:
+            after = how.tone_map.with_changes(coded, standard, after)
+        how.coding.write_changes(coded, after, planes)
+        if old.alpha is not None and picture.alpha is not None and picture.alpha is not old.alpha:
+            alpha = how.stored(self._alpha(planes[3], old.pixels), old.alpha, picture.alpha)
+            planes[3][:] = np.rint(alpha * ((2**how.coding.bits - 1) / np.iinfo(alpha.dtype).max))
         self.release()
 
     def release(self) -> None:
-        """Free the RGB picture, which is made again if it is asked for."""
-        self._stored = self._picture = None
+        self._stages = None
+
+    def _converted(self) -> tuple[Pixels, Pixels, Picture]:
+        if (stages := self._stages) is None:
+            how, planes = self._presentation, planes_of(self._image)
+            coded = how.coding.to_rgb(planes)
+            standard = how.tone_map.to_sdr(coded) if how.tone_map else coded
+            alpha = how.shown(self._alpha(planes[3], standard)) if len(planes) > 3 else None
+            picture = Picture(how.shown(standard), alpha, self._name)
+            self._stages = stages = coded, standard, picture
+        return stages
+
+    def _alpha(self, plane: Pixels, like: Pixels) -> Pixels:
+        scale = np.iinfo(like.dtype).max / (2**self._presentation.coding.bits - 1)
+        return np.rint(plane * np.float32(scale)).astype(like.dtype)
+
+
+@dataclass(eq=False)
+class Still(Frame):
+    """A frame that is a picture from the start, with its own profile and metadata."""
+
+    _picture: Picture
+
+    @property
+    def picture(self) -> Picture:
+        return self._picture
+
+    @property
+    def image(self) -> av.VideoFrame:
+        pixels = convert_profile(self.pixels, self._picture.icc_profile, None)
+        samples = Samples(pixels, self._picture.alpha).joined()
+        layouts = ("rgb24", "rgba") if pixels.dtype == np.uint8 else ("rgb48le", "rgba64le")
+        return av.VideoFrame.from_ndarray(samples, layouts[samples.shape[2] - 3])
+
+    def repaint(self, picture: Picture) -> None:
+        self._picture = replace(self._picture, pixels=picture.pixels, alpha=picture.alpha)
 
 
 def planes_of(image: av.VideoFrame) -> Planes:
-    """Views of the image's own memory."""
+    """Views of the memory of an image that has a plane for each channel."""
     dtype = np.dtype(np.uint8 if image.format.components[0].bits == 8 else np.uint16)
-    luma, blue, red = (
+    return tuple(
         np.asarray(plane).view(dtype).reshape(plane.height, -1)[:, : plane.width]
         for plane in image.planes
     )
-    return luma, blue, red
+
+
+def _resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)

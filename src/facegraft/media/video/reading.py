@@ -1,22 +1,29 @@
 """Video files to frames."""
 
+import struct
+from collections import deque
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import islice, product
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Discard, Disposition
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from facegraft.errors import InputError
-from facegraft.media.files import PathLike
+from facegraft.media.files import PathLike, is_sequence
+from facegraft.media.hdr import ToneMap
 from facegraft.media.video.container import open_container
-from facegraft.media.video.frame import Frame, Orientation
+from facegraft.media.video.fields import FieldOrder, field_order_of, separated
+from facegraft.media.video.frame import DecodedFrame, Frame, Orientation, Presentation
+from facegraft.media.video.layouts import Layout
+from facegraft.media.video.marks import Marks
 from facegraft.media.video.tags import declared_provenance
-from facegraft.media.video.yuv import BT601, BT709, UNSPECIFIED, Coding
+from facegraft.media.video.yuv import BT601, BT709, GBR, UNSPECIFIED, Coding
 from facegraft.media.xmp import Provenance
 
 MAX_FRAME_PIXELS = 8192 * 4352
@@ -24,7 +31,11 @@ USUAL_RATE = Fraction(30)
 MAX_RATE = 480
 """Above this, what a file states is its clock's rate and not that of its frames."""
 MAX_STEP_BACK_S = 1
-_EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INP
+SQUARE_ENOUGH = 0.01
+"""Scaling a video to even sides leaves its pixels this far from square, which nobody sees."""
+CHANGED = "changed while it was read; try again when nothing is writing to it"
+EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INP
+_STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
 @dataclass(frozen=True)
@@ -37,30 +48,37 @@ class ColourTags:
     range: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Video:
     """What a file holds. It keeps nothing open: each call of `frames` reads from the start."""
 
     path: Path
-    stream_index: int
+    files: dict[Path, tuple[int, ...]] = field(compare=False, repr=False)
+    """Those that it is read from, each with its `state_of` when it was opened."""
     stored_size: tuple[int, int]
-    """Width and height, before the display matrix."""
-    bits: int
-    """8 or 10: deeper video is worked on at 10."""
+    """Width and height, after the container's crop and before the display matrix."""
+    stored_format: str
+    """FFmpeg's name for the pixels that the decoder gives."""
     colour: ColourTags
-    display_matrix: tuple[int, ...] | None
-    pixel_aspect: Fraction | None
     time_base: Fraction
     rate: Fraction
-    """Frames a second, on average."""
+    """How many a second `frames` gives, on average."""
     frame_estimate: int
     """For progress: not every file states its count. 0 if nothing is known."""
-    has_audio: bool
     provenance: Provenance
     """The label that an edit must carry at least: what was synthetic stays so."""
-    mastering: bytes | None
-    light_level: bytes | None
-    """HDR10's description of the display and of the content, as FFmpeg's structures."""
+    stream_index: int = 0
+    codec: str = ""
+    profile: str = ""
+    crop: tuple[int, ...] = (0, 0, 0, 0)
+    """The pixels that the container hides at the top, the bottom, the left and the right."""
+    display_matrix: tuple[int, ...] | None = None
+    pixel_aspect: Fraction | None = None
+    field_order: FieldOrder | None = None
+    marks: Marks = field(default_factory=Marks)
+    has_audio: bool = False
+    left_out: tuple[str, ...] = ()
+    """What else the file holds, which no edit keeps."""
 
     @property
     def name(self) -> str:
@@ -68,33 +86,83 @@ class Video:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Width and height of an upright frame."""
-        width, height = self.stored_size
-        return (
-            (height, width) if Orientation.of(self.display_matrix).transposed else (width, height)
+        """Width and height of a frame's picture."""
+        width, height = self.presentation.square_size
+        return (height, width) if self.presentation.orientation.transposed else (width, height)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout.of(self.stored_format)
+
+    @property
+    def bits(self) -> int:
+        return self.layout.bits
+
+    @property
+    def fields_per_frame(self) -> int:
+        """Users count an interlaced frame once, and `frames` gives each of its two fields."""
+        return 2 if self.field_order else 1
+
+    @property
+    def is_panorama(self) -> bool:
+        """Whether each of its `views` is equirectangular, and goes all the way round."""
+        return self.marks.is_panorama
+
+    @property
+    def views(self) -> tuple[tuple[int, int, int, int], ...]:
+        """Left, top, right and bottom of each in a picture. A stereo video has two."""
+        (across, down), (width, height) = self.marks.view_grid, self.size
+        width, height = width // across, height // down
+        return tuple(
+            (x * width, y * height, (x + 1) * width, (y + 1) * height)
+            for x, y in product(range(across), range(down))
         )
 
     @property
-    def pixel_format(self) -> str:
-        return "yuv420p" if self.bits == 8 else "yuv420p10le"
-
-    @property
-    def coding(self) -> Coding:
-        matrix = self.colour.matrix
+    def presentation(self) -> Presentation:
+        width, height = self.stored_size
+        colour, matrix = self.colour, self.colour.matrix
         if matrix == UNSPECIFIED:  # Players go by the size.
-            width, height = self.stored_size
             matrix = BT709 if width >= 1280 or height > 576 else BT601
-        return Coding(self.bits, matrix, self.colour.range == ColorRange.JPEG)
+        aspect = float(self.pixel_aspect or 1)
+        if abs(aspect - 1) > SQUARE_ENOUGH:  # Stretched and never squeezed, so no detail is lost.
+            width, height = round(width * max(aspect, 1)), round(height / min(aspect, 1))
+        return Presentation(
+            Coding(self.bits, matrix, colour.range == ColorRange.JPEG),
+            ToneMap.of(colour.primaries, colour.transfer),
+            (width, height),
+            Orientation.of(self.display_matrix),
+        )
+
+    def check_unchanged(self, *files: Path) -> None:
+        """Faces are drawn where the first pass saw them, so another video would come out bare."""
+        for file in files or self.files:
+            if state_of(file) != self.files[file]:
+                raise InputError(f"{file}: {CHANGED}")
 
     def frames(self, start: int = 0) -> Generator[Frame, None, None]:
         """Every frame from number `start` on, in the order of showing."""
-        coding, orientation = self.coding, Orientation.of(self.display_matrix)
-        reformatter = VideoReformatter()
-        usual_duration = max(round(1 / (self.rate * self.time_base)), 1)
+        presentation = self.presentation
+        timed = self._fields(start) if self.field_order else self._images(start)
+        try:
+            for index, (image, pts, duration) in enumerate(timed, start):
+                self.check_unchanged()
+                if any(self.crop):
+                    image.crop_top, image.crop_bottom, image.crop_left, image.crop_right = self.crop
+                    image.apply_cropping(unaligned=True)
+                yield DecodedFrame(index, pts, duration, image, self.name, presentation)
+        except InputError:
+            self.check_unchanged()  # A file that is being written looks damaged.
+            raise
+
+    def _images(self, start: int) -> Iterator[tuple[av.VideoFrame, int, int]]:
+        """The stored frames, each with its timestamp and its duration."""
+        reformatter, ticks = VideoReformatter(), self.fields_per_frame
+        usual_duration = ticks * max(round(1 / (self.rate * self.time_base)), 1)
         last_pts: int | None = None
         with open_container(self.path) as container:
             for index, image in enumerate(_decode(container, self.stream_index, self.path)):
-                pts = image.best_effort_timestamp
+                pts = (stated := image.best_effort_timestamp) and stated * ticks
                 if last_pts is not None:
                     pts = last_pts + usual_duration if pts is None else pts
                     if (last_pts - pts) * self.time_base > MAX_STEP_BACK_S:
@@ -102,70 +170,138 @@ class Video:
                             f"{self.path}: its clock starts again at frame {index}, as in files"
                             " that were joined; export it again"
                         )
-                    pts = max(pts, last_pts + 1)
+                    pts = max(pts, last_pts + ticks)
                 last_pts = pts or 0
                 if index >= start:
-                    yield Frame(
-                        self._conformed(image, reformatter),
-                        index=index,
-                        pts=last_pts,
-                        duration=image.duration or usual_duration,
-                        name=self.name,
-                        coding=coding,
-                        orientation=orientation,
-                    )
+                    duration = image.duration * ticks or usual_duration
+                    yield self._conformed(image, reformatter), last_pts, duration
+
+    def _fields(self, start: int) -> Iterator[tuple[av.VideoFrame, int, int]]:
+        assert self.field_order
+        first = max(start // 2 - 1, 0)  # A field is completed from the frame before it too.
+        times: deque[tuple[int, int]] = deque()
+
+        def images() -> Iterator[av.VideoFrame]:
+            for image, pts, duration in self._images(first):
+                if times and times[-1][0] >= pts:  # The frame before was shorter than it said.
+                    times[-1] = pts - 1, 1
+                times.extend([(pts, duration // 2), (pts + duration // 2, duration // 2)])
+                image.pts = pts
+                yield image
+
+        fields = ((each, *times.popleft()) for each in separated(images(), self.field_order))
+        return islice(fields, start - 2 * first, None)
 
     def _conformed(self, image: av.VideoFrame, reformatter: VideoReformatter) -> av.VideoFrame:
-        """In 4:2:0 and at the first frame's size: a recorded call changes size as it goes."""
-        same_planes = image.format.name.replace("yuvj", "yuv") == self.pixel_format
-        if same_planes and (image.width, image.height) == self.stored_size:
+        """In planes and at the first frame's size: a recorded call changes size as it goes."""
+        top, bottom, left, right = self.crop
+        size = self.stored_size[0] + left + right, self.stored_size[1] + top + bottom
+        planar = self.layout.pixel_format
+        if (image.format.name.replace("yuvj", "yuv"), image.width, image.height) == (planar, *size):
             return image
         return reformatter.reformat(
-            image,
-            *self.stored_size,
-            self.pixel_format,
-            dst_colorspace="ITU709" if _is_rgb(image) else None,
-            dst_color_range=self.colour.range,
-            interpolation=_EXACT,
+            image, *size, planar, dst_color_range=self.colour.range, interpolation=EXACT
         )
 
 
 def open_video(path: PathLike) -> Video:
-    """Check a file and describe it."""
-    path = Path(path)
+    """Check a file or an image sequence, and describe it."""
+    if is_sequence(path):
+        from facegraft.media.video.sequences import open_sequence
+
+        return open_sequence(Path(path))
+    video = _open_file(Path(path))
+    check_size(video.path, *video.size)
+    return video
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_FRAME_PIXELS:
+        raise InputError(f"{path}: {width} x {height} is past the limit of 8K; scale it down")
+
+
+def state_of(file: Path) -> tuple[int, ...]:
+    """What changes when a file is written to or replaced."""
+    try:
+        status = file.stat()
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns
+
+
+def _open_file(path: Path) -> Video:
+    state = state_of(path)
     with open_container(path) as container:
-        stills = Disposition.attached_pic | Disposition.timed_thumbnails
-        streams = [each for each in container.streams.video if not each.disposition & stills]
-        if not streams:
-            raise InputError(f"{path}: holds no video; give a file with a picture track")
-        stream = streams[0]
-        if stream.codec_context is None:
-            raise InputError(f"{path}: its codec cannot be decoded; export it as H.264")
-        width, height = stream.codec_context.width, stream.codec_context.height
-        if width * height > MAX_FRAME_PIXELS:
-            raise InputError(f"{path}: {width} x {height} is past the limit of 8K; scale it down")
+        stream = _main_stream(container, path)
+        codec = stream.codec_context
+        check_size(path, codec.width, codec.height)
+        crop = struct.unpack("<4I", codec.coded_side_data.get("frame_cropping", bytes(16)))
         first = next(_decode(container, stream.index, path), None)
         if first is None:
             raise InputError(f"{path}: the video has no frames; export it again")
+        if crop[0] + crop[1] >= first.height or crop[2] + crop[3] >= first.width:
+            raise InputError(f"{path}: its crop leaves nothing of the picture; export it again")
         stated = map(_fraction, (stream.average_rate, stream.guessed_rate))
         rate = next((each for each in stated if each and each <= MAX_RATE), USUAL_RATE)
-        matrix = _side_data(first, "DISPLAYMATRIX")
+        count = stream.frames or round((container.duration or 0) * rate / av.time_base)
+        matrix = bytes(first.side_data.get("DISPLAYMATRIX", b""))
+        field_order = field_order_of(first, stream)
+        fields = 2 if field_order else 1
         return Video(
             path=path,
-            stream_index=stream.index,
-            stored_size=(first.width, first.height),
-            bits=8 if first.format.components[0].bits <= 8 else 10,
+            files={path: state},
+            stored_size=(first.width - crop[2] - crop[3], first.height - crop[0] - crop[1]),
+            stored_format=first.format.name,
             colour=_colour_tags(first),
-            display_matrix=tuple(np.frombuffer(matrix, np.int32).tolist()) if matrix else None,
-            pixel_aspect=_fraction(stream.sample_aspect_ratio),
-            time_base=_fraction(stream.time_base) or 1 / rate,
-            rate=rate,
-            frame_estimate=stream.frames or round((container.duration or 0) * rate / av.time_base),
-            has_audio=bool(container.streams.audio),
+            time_base=(_fraction(stream.time_base) or 1 / rate) / fields,
+            rate=rate * fields,
+            frame_estimate=count * fields,
             provenance=declared_provenance(container.metadata),
-            mastering=_side_data(first, "MASTERING_DISPLAY_METADATA"),
-            light_level=_side_data(first, "CONTENT_LIGHT_LEVEL"),
+            stream_index=stream.index,
+            codec=codec.codec.canonical_name,
+            profile=stream.profile or "",
+            crop=crop,
+            display_matrix=tuple(np.frombuffer(matrix, np.int32).tolist()) or None,
+            pixel_aspect=_fraction(stream.sample_aspect_ratio),
+            field_order=field_order,
+            marks=Marks.of(first),
+            has_audio=bool(container.streams.audio),
+            left_out=tuple(dict.fromkeys(_left_out(container, stream))),
         )
+
+
+def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """The one that a player shows: a default before any other, and then the largest."""
+    streams = [each for each in container.streams.video if not each.disposition & _STILLS]
+    if not streams:
+        raise InputError(f"{path}: holds no video; give a file with a picture track")
+
+    def rank(stream: av.VideoStream) -> tuple[int, int]:
+        codec = stream.codec_context
+        return stream.disposition & Disposition.default, codec.width * codec.height if codec else 0
+
+    if (main := max(streams, key=rank)).codec_context is None:
+        raise InputError(f"{path}: its codec cannot be decoded; export it as H.264")
+    return main
+
+
+def _left_out(container: InputContainer, main: av.VideoStream) -> Iterator[str]:
+    for stream in container.streams.video:
+        if stream.index != main.index:
+            yield "a cover picture" if stream.disposition & _STILLS else "another video stream"
+    for data in container.streams.data:
+        # The tracks of a timecode and of chapters are written anew.
+        if "timecode" not in data.metadata and data.discard != Discard.all:
+            yield "a data stream"
+    side_data = main.codec_context.coded_side_data
+    if "frame_cropping" in side_data:
+        yield "the margins that its crop hides"
+    if "dovi_conf" in side_data:
+        yield "Dolby Vision"
+    if main.disposition & Disposition.multilayer:
+        yield "a second view"
+    if any(key.lower() == "alpha_mode" for key in main.metadata):
+        yield "the alpha of a WebM"
 
 
 def _decode(container: InputContainer, stream_index: int, path: Path) -> Iterator[av.VideoFrame]:
@@ -183,18 +319,10 @@ def _decode(container: InputContainer, stream_index: int, path: Path) -> Iterato
 
 
 def _colour_tags(image: av.VideoFrame) -> ColourTags:
-    if _is_rgb(image):
-        return ColourTags(BT709, image.color_primaries, image.color_trc, ColorRange.MPEG)
-    return ColourTags(image.colorspace, image.color_primaries, image.color_trc, image.color_range)
-
-
-def _side_data(image: av.VideoFrame, kind: str) -> bytes | None:
-    data = image.side_data.get(kind)
-    return None if data is None else bytes(data)
-
-
-def _is_rgb(image: av.VideoFrame) -> bool:
-    return image.format.is_rgb or image.format.has_palette
+    if Layout.of(image.format.name).chroma == "rgb":
+        return ColourTags(GBR, image.color_primaries, image.color_trc, ColorRange.JPEG)
+    matrix = image.colorspace or UNSPECIFIED  # Some writers leave the number of RGB in its place.
+    return ColourTags(matrix, image.color_primaries, image.color_trc, image.color_range)
 
 
 def _fraction(ratio: "av.AVRational | None") -> Fraction | None:

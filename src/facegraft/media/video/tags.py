@@ -11,13 +11,15 @@ _STALE = (
     *("bps", "number_of_", "_statistics_", "alpha_mode", "xmp", "com.apple.quicktime.artwork"),
     *(_SOURCE_TYPE.lower(), _TOOL.lower()),
 )
-_IMPERSONAL = ("language",)
+_IMPERSONAL = ("language", "stereo_mode")
+_CAPTURE_TIME = ("creation_time", "com.apple.quicktime.creationdate", "date_recorded")
 
 
-def kept_tags(tags: Mapping[str, str], *, private: bool) -> dict[str, str]:
-    """Of a file or of one stream. If `private`, no place, time, device, title or name passes."""
+def kept_tags(tags: Mapping[str, str], *, private: bool, keep_time: bool) -> dict[str, str]:
+    """Of a file or of one stream. If `private`, no place, device, title or name passes."""
     if private:
-        return {key: value for key, value in tags.items() if key.lower() in _IMPERSONAL}
+        allowed = _IMPERSONAL + _CAPTURE_TIME * keep_time
+        return {key: value for key, value in tags.items() if key.lower() in allowed}
     return {key: value for key, value in tags.items() if not key.lower().startswith(_STALE)}
 
 

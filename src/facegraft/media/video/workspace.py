@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from os import fsencode
+from os.path import realpath
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -21,7 +22,7 @@ def workspace(output: Path, fingerprint: str) -> Iterator[Path]:
 
     It goes when the job ends, unless running the job again could finish it.
     """
-    home = output.with_name(f".facegraft-resume-{sha256(fsencode(output.name)).hexdigest()[:12]}")
+    home = _home_of(output)
     folder, lock = home / fingerprint, FileLock(home / "lock", blocking=False)
     try:
         home.mkdir(parents=True, exist_ok=True)
@@ -50,3 +51,24 @@ def workspace(output: Path, fingerprint: str) -> Iterator[Path]:
         if is_over:
             with suppress(OSError):
                 shutil.rmtree(home)
+
+
+def apart_from(output: Path) -> Path:
+    """A stand-in for `output` in the user's state folder, for work that must not lie beside it."""
+    from platformdirs import user_state_path
+
+    return user_state_path("facegraft", appauthor=False) / _digest(realpath(output))
+
+
+def discard_work(output: Path) -> None:
+    """Remove all that a stopped job has left for `output`, which can then not be resumed."""
+    for each in (output, apart_from(output)):
+        shutil.rmtree(_home_of(each), ignore_errors=True)
+
+
+def _home_of(output: Path) -> Path:
+    return output.with_name(f".facegraft-resume-{_digest(output.name)[:12]}")
+
+
+def _digest(name: str) -> str:
+    return sha256(fsencode(name)).hexdigest()

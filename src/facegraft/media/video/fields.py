@@ -1,0 +1,61 @@
+"""Interlaced frames. Each field is a moment of its own, and is edited as a whole picture."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+import av
+import numpy as np
+from av.filter import Graph
+
+FieldOrder: TypeAlias = Literal["tff", "bff"]
+"""Whether the top or the bottom field is shown first."""
+
+# By FFmpeg's numbers for what a container states.
+_STATED: dict[int, FieldOrder] = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}
+
+
+def field_order_of(image: av.VideoFrame, stream: av.VideoStream) -> FieldOrder | None:
+    """By the frame's own flags, or else by the container. None if it is progressive."""
+    if not image.interlaced_frame:
+        return _STATED.get(stream.codec_context.field_order)
+    # PyAV shows the order of a frame's fields only through a filter.
+    is_top_first = any(_filtered([image], "select", "eq(interlace_type,TOPFIRST)"))
+    return "tff" if is_top_first else "bff"
+
+
+def separated(images: Iterable[av.VideoFrame], order: FieldOrder) -> Iterator[av.VideoFrame]:
+    """Two for each. A field keeps its own lines, and gets the others from the frames around it."""
+    return _filtered(images, "bwdif", f"mode=send_field:parity={order}:deint=all")
+
+
+def woven(first: av.VideoFrame, second: av.VideoFrame, order: FieldOrder) -> av.VideoFrame:
+    """The inverse of `separated`, flagged as interlaced. It may write into `first`."""
+    first.make_writable()
+    lines = slice(int(order == "tff"), None, 2)
+    for planes in zip(first.planes, second.planes, strict=True):
+        own, other = (np.asarray(plane).reshape(plane.height, -1) for plane in planes)
+        width = min(own.shape[1], other.shape[1])
+        own[lines, :width] = other[lines, :width]
+    return next(_filtered([first], "setfield", order))
+
+
+def _filtered(images: Iterable[av.VideoFrame], name: str, options: str) -> Iterator[av.VideoFrame]:
+    graph = Graph()
+    graph.threads = 1
+    for image in images:
+        if not graph.configured:
+            source = graph.add_buffer(image, time_base=Fraction(1))
+            graph.link_nodes(source, graph.add(name, options), graph.add("buffersink")).configure()
+        graph.vpush(image)
+        yield from _ready(graph)
+    if graph.configured:
+        graph.vpush(None)
+        yield from _ready(graph)
+
+
+def _ready(graph: Graph) -> Iterator[av.VideoFrame]:
+    with suppress(av.BlockingIOError, av.EOFError):
+        while True:
+            yield graph.vpull()
