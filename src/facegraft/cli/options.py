@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from facegraft.errors import InputError
+from facegraft.media.video.choices import Codec, Quality
 
 if TYPE_CHECKING:
     from facegraft.media.credentials import Signer
@@ -35,6 +36,13 @@ Certificate = Annotated[
 ]
 PrivateKey = Annotated[
     Path | None, typer.Option("--c2pa-key", metavar="PEM", help="The certificate's private key.")
+]
+VideoCodec = Annotated[
+    Codec | None,
+    typer.Option("--codec", help="Of a video. By default, an editing codec stays as it is."),
+]
+VideoQuality = Annotated[
+    Quality | None, typer.Option("--quality", help="Of a video.  [default: high]")
 ]
 RecognizerFile = Annotated[
     Path | None,

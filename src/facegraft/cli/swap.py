@@ -81,6 +81,15 @@ def command(
     layers: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write background, face and hair PNGs.")
     ] = None,
+    frames: Annotated[
+        str | None,
+        typer.Option(metavar="FIRST:LAST", help="Change only these frames, counted from 0."),
+    ] = None,
+    matte: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the new face's alpha, as video.")
+    ] = None,
+    codec: options.VideoCodec = None,
+    quality: options.VideoQuality = None,
     model: options.ModelFile = None,
     visible_label: options.VisibleLabel = False,
     certificate: options.Certificate = None,
@@ -92,8 +101,8 @@ def command(
 ) -> None:
     """Put the face of SOURCE into TARGET.
 
-    TARGET is a photo or a video. Each file's main face is taken, unless you choose by the
-    numbers of `facegraft faces`.
+    TARGET is a photo, a video or an image sequence such as shot.%04d.png. Each file's main face
+    is taken, unless you choose by the numbers of `facegraft faces`.
 
     \b
       facegraft swap me.jpg poster.jpg -o out.jpg
@@ -116,6 +125,9 @@ def command(
         source_covered=tuple(source_covered or ()),
         source_points=source_points,
         target_points=target_points,
+        frames=parse_frames(frames),
+        codec=codec,
+        quality=quality,
         visible_label=visible_label,
         signer=options.signer_from(certificate, key),
         force=force,
@@ -132,12 +144,18 @@ def command(
                 raise typer.BadParameter("--scheduler and --record are for batches; give -o DIR/")
             with stage_bars() as progress:
                 swap_file(
-                    source, targets[0], output, settings=settings, progress=progress, layers=layers
+                    source,
+                    targets[0],
+                    output,
+                    settings=settings,
+                    progress=progress,
+                    layers=layers,
+                    matte=matte,
                 )
             return
 
-    if layers:
-        raise typer.BadParameter("--layers is for one photo, and this is a batch")
+    if layers or matte:
+        raise typer.BadParameter("--layers and --matte are for one target, and this is a batch")
     from facegraft.cli.batches import batch_options, conclude
     from facegraft.jobs.swap.folder import swap_many, swap_pairs
 
@@ -156,6 +174,15 @@ def parse_face(text: str | None) -> int | Literal["all"] | None:
     if not re.fullmatch("0*[1-9][0-9]*", text):
         raise typer.BadParameter(f"{text!r} is not a number from 1, or all", param_hint="--face")
     return int(text)
+
+
+def parse_frames(text: str | None) -> tuple[int, int | None] | None:
+    """FIRST:LAST. Either may be left out."""
+    if text is None:
+        return None
+    if not (match := re.fullmatch("([0-9]{0,9}):([0-9]{0,9})", text)):
+        raise typer.BadParameter(f"{text!r} is not FIRST:LAST, as in 25:99", param_hint="--frames")
+    return int(match[1] or 0), int(match[2]) if match[2] else None
 
 
 def parse_replacement(text: str) -> Replacement:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from facegraft.errors import InputError, OutputError
 from facegraft.jobs.output import OutputSettings
 from facegraft.media.files import PathLike, is_video
+from facegraft.media.video.choices import Codec, Compression, Quality
 from facegraft.method import AUTO, Method, as_method, surface_masks
 
 if TYPE_CHECKING:
@@ -64,6 +65,10 @@ class SwapSettings(OutputSettings):
     source_points: Path | None = None
     """A file of named points on the face, in place of `source_face`."""
     target_points: Path | None = None
+    frames: tuple[int, int | None] | None = None
+    """The first and the last frame of a video to change, counted from 0. None is its last."""
+    codec: Codec | None = None
+    quality: Quality | None = None
 
     def __post_init__(self) -> None:
         for name in (*_NAMED_FILES, "recognizer"):
@@ -71,6 +76,10 @@ class SwapSettings(OutputSettings):
                 object.__setattr__(self, name, Path(path))
         object.__setattr__(self, "method", as_method(self.method))
         object.__setattr__(self, "source_covered", surface_masks(self.source_covered))
+        Compression(self.codec, self.quality)
+        first, last = self.frames or (0, None)
+        if first < 0 or (last is not None and last < first):
+            raise InputError(f"frames {first}:{last} are no range; give FIRST:LAST, from 0 upward")
         if self.match and (self.face or self.replacements):
             raise InputError("--match chooses the face; leave out --face and --replace")
         if self.source_points and self.source_face:
@@ -114,6 +123,8 @@ class SwapJob:
     """Told of each frame of a video."""
     layers: Path | None = field(default=None, compare=False)
     """A folder for the three layers of one picture."""
+    matte: Path | None = field(default=None, compare=False)
+    """A file for the new faces' alpha in one video."""
     _last: "tuple[Path, Donor] | None" = field(default=None, compare=False, init=False)
 
     def __call__(self, *paths: Path) -> None:
@@ -130,6 +141,8 @@ class SwapJob:
                 raise InputError(f"{target}: is a video, whose hair moves; leave out --hair-mask")
             self._swap_video(source, target, output)
             return
+        if self.matte:
+            raise InputError(f"{target}: is a photo; --matte is for videos, so use --layers")
         self._swap_photo(source, target, output)
 
     def _swap_photo(self, source: Path | None, target: Path, output: Path) -> None:
@@ -191,8 +204,9 @@ class SwapJob:
         face = self._person if settings.match else settings.face
 
         def plan(tracks: "Tracks") -> "Edit":
-            donors = dict.fromkeys(choose_tracks(tracks, face), donor) if donor else {}
-            donors |= {choose_tracks(tracks, n)[0]: other for n, other in others.items()}
+            edited = how.edited_range(tracks)
+            donors = dict.fromkeys(choose_tracks(tracks, face, edited), donor) if donor else {}
+            donors |= {choose_tracks(tracks, n, edited)[0]: other for n, other in others.items()}
             return swap_edit(donors, settings.method)
 
         how = VideoSettings(
@@ -200,10 +214,18 @@ class SwapJob:
             mask=settings.target_mask,
             visible_label=settings.visible_label,
             packaging=Packaging(signer=settings.signer),
+            compression=Compression(settings.codec, settings.quality),
+            frames=settings.frames or (0, None),
             force=settings.force,
         )
         edit_video(
-            target, output, plan, recipe=[source, settings], settings=how, progress=self.progress
+            target,
+            output,
+            plan,
+            recipe=[source, settings],
+            settings=how,
+            matte=self.matte,
+            progress=self.progress,
         )
 
     def _donor(self, source: Path) -> "Donor":
@@ -245,13 +267,16 @@ def swap_file(
     settings: SwapSettings | None = None,
     progress: "Progress | None" = None,
     layers: PathLike | None = None,
+    matte: PathLike | None = None,
 ) -> None:
     """Write `target` with the face of `source` to `output`, which is checked before any work.
 
     `source` is None when the settings' replacements name all the sources. `target` is a photo or
     a video. For a video, `progress(stage, done, total)` is called at each frame and may raise to
-    stop the job, which the same call will then take up where it stopped. For a photo,
-    the folder `layers` gets background.png, face.png and hair.png.
+    stop the job, which the same call will then take up where it stopped, and the file `matte`
+    gets the new faces' alpha. For a photo, the folder `layers`
+    gets background.png, face.png and hair.png.
     """
     paths = (Path(path) for path in (source, target, output) if path is not None)
-    SwapJob(settings or SwapSettings(), progress, Path(layers) if layers else None)(*paths)
+    extras = (Path(path) if path else None for path in (layers, matte))
+    SwapJob(settings or SwapSettings(), progress, *extras)(*paths)

@@ -5,11 +5,17 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal
 
+import numpy as np
+
+from facegraft.arrays import Pixels
+from facegraft.compositing.layers import Layers
+from facegraft.errors import NoFaceError
 from facegraft.jobs.matching import Person
-from facegraft.jobs.swap.photo import Donor, swap_layers
+from facegraft.jobs.sources import Donor
+from facegraft.jobs.swap.photo import swap_layers
 from facegraft.media.picture import Picture
 from facegraft.method import Method
-from facegraft.perception.recognition import SAME_PERSON_COSINE
+from facegraft.model.mask import within
 from facegraft.pipeline.analyze import numbered
 from facegraft.pipeline.flatten import flatten
 from facegraft.video.analysis import AnalyzedFrame
@@ -20,35 +26,54 @@ _log = logging.getLogger(__name__)
 
 
 def swap_edit(donors: Mapping[Track, Donor], method: Method) -> Edit:
+    def layers_of(frame: AnalyzedFrame) -> list[Layers]:
+        return [swap_layers(donors[face.track], face.analysis, method) for face in frame.faces]
+
     def draw(frame: AnalyzedFrame) -> Picture:
-        layers = [swap_layers(donors[face.track], face.analysis, method) for face in frame.faces]
-        return flatten(frame.picture, layers) if layers else frame.picture
+        return flatten(frame.picture, layers_of(frame)) if frame.faces else frame.picture
 
-    return Edit(donors.keys(), draw)
+    def draw_with_matte(frame: AnalyzedFrame) -> tuple[Picture, Pixels]:
+        faces = layers_of(frame)
+        return flatten(frame.picture, faces), _matte_of(faces, frame.picture.pixels.shape[:2])
+
+    return Edit(donors.keys(), draw, draw_with_matte)
 
 
-def choose_tracks(tracks: Tracks, face: int | Literal["all"] | Person | None) -> list[Track]:
-    """By number, all of them, those of a person, or by default the main one."""
+def _matte_of(faces: list[Layers], shape: tuple[int, ...]) -> Pixels:
+    """How much of each pixel is a new face, less what stays in front of it."""
+    matte = np.zeros(shape, np.uint8)
+    for layers in faces:
+        under = matte[within(layers.face.box)]
+        shown = layers.face.alpha / 255 * (~layers.front / 255)
+        under[:] = np.rint(under + (255 - under) * shown)
+    return matte
+
+
+def choose_tracks(
+    tracks: Tracks, face: int | Literal["all"] | Person | None, edited: range
+) -> list[Track]:
+    """By number, all of them, those of a person, or by default the main one of those `edited`."""
+    chosen = tracks.every()
     if isinstance(face, Person):
-        return tracks_of(face, tracks)
-    if face == "all":
-        return tracks.every()
+        portraits = {track: tracks.portraits(track) for track in chosen}
+        chosen = face.views_among(portraits, tracks.video.name, Track.is_seen_with)
+    elif isinstance(face, int):
+        chosen = [numbered(chosen, face, tracks.video.name)]
+    chosen = [each for each in chosen if each.first < edited.stop and edited.start <= each.last]
+    if not chosen:
+        raise NoFaceError(
+            f"{tracks.video.name}: no chosen face is within --frames; `facegraft faces` lists them"
+        )
     if face is not None:
-        return [numbered(tracks.every(), face, tracks.video.name)]
-    main = tracks.main()
-    if main.seen_count < tracks.frame_count and len(tracks.all) > 1:
+        return chosen
+    main, step = max(chosen, key=lambda track: track.prominence_px), tracks.video.fields_per_frame
+    if len(chosen) > 1 and not all(map(main.is_seen, edited)):
         _log.info(
             "%s: swapping face %d of %d, in frames %d to %d; --face and --match choose others",
-            *(tracks.video.name, main.number, len(tracks.all), main.first, main.last),
+            *(tracks.video.name, main.number, len(tracks.all)),
+            *(max(main.first, edited[0]) // step, min(main.last, edited[-1]) // step),
         )
     return [main]
-
-
-def tracks_of(person: Person, tracks: Tracks) -> list[Track]:
-    """The person's tracks in all shots."""
-    likenesses = [likeness_of(person, tracks, track) for track in tracks.all]
-    person.best_of(likenesses, tracks.video.name)
-    return list(likeliest(dict(zip(tracks.all, likenesses, strict=True)), SAME_PERSON_COSINE))
 
 
 def likeliest(likenesses: Mapping[Track, float], least: float) -> dict[Track, float]:
