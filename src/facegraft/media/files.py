@@ -54,7 +54,7 @@ def is_video(path: PathLike) -> bool:
 def is_sequence(path: PathLike) -> bool:
     """Whether `path` names numbered pictures, and not one file that is really called so."""
     path = Path(path)
-    is_picture = path.suffix.lower() in PICTURE_FORMATS
+    is_picture = path.suffix.lower() in PICTURE_SUFFIXES
     return is_picture and bool(FRAME_NUMBER.search(path.stem)) and not os.path.lexists(path)
 
 

@@ -92,8 +92,8 @@ class SequenceFiles:
     def check(self, inputs: Iterable[PathLike], *, force: bool) -> None:
         """Raise if it could replace an input or, without `force`, a file that is not ours."""
         # By a table, since comparing every file with every input would take a square of the time.
-        by_identity = {_identity(Path(each)): each for each in inputs}
-        for file in _numbered_files(self.path).values():
+        by_identity = {_identity(Path(each)): each for each in inputs if Path(each).exists()}
+        for file in {_file_of(self.path, self._first), *_numbered_files(self.path).values()}:
             check_output(file, filter(None, [by_identity.get(_identity(file))]), force)
 
     def writer(self, folder: Path) -> "PictureWriter":
