@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import cv2
 
@@ -18,7 +19,7 @@ from facegraft.media.video.reading import Video
 from facegraft.media.video.sequences import PICTURE_COLOURS, SequenceFiles
 from facegraft.media.video.writing import Packaging, VideoFile
 
-type Output = VideoFile | SequenceFiles
+Output: TypeAlias = VideoFile | SequenceFiles
 
 _MATTE_CODECS = {".mov": Compression("prores"), ".mkv": Compression("ffv1")}
 
