@@ -8,8 +8,10 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import Layer, Layers
+from facegraft.errors import InputError
 from facegraft.media.bitmap import MaskedLayer
-from facegraft.media.picture import Picture
+from facegraft.media.picture import Picture, PictureLike
+from facegraft.media.reading import load_picture
 from facegraft.model.mask import within
 from facegraft.pipeline.flatten import flatten
 
@@ -18,14 +20,16 @@ LAYER_NAMES = ("background", "face", "hair")
 
 
 def layer_pictures(
-    picture: Picture, faces: Iterable[Layers], *, finished: Picture | None = None
+    picture: PictureLike, faces: Iterable[Layers], *, finished: Picture | None = None
 ) -> dict[str, Picture]:
     """Three pictures with alpha, at the picture's size, that stack to what `flatten` gives.
 
     The face is whole, even where it is covered, and "hair" holds whatever lies in front of it.
     Where `finished` differs from that result, as under a visible label, it goes on top too.
     """
-    faces = sorted(faces, key=lambda layers: layers.px_per_mm)
+    picture, faces = load_picture(picture), sorted(faces, key=lambda layers: layers.px_per_mm)
+    if not faces:
+        raise InputError(f"{picture.name}: has no new face to part into layers; give at least one")
     hidden = [replace(layers, face=_cleared(layers)) for layers in faces]
     behind, result = flatten(picture, hidden), flatten(picture, faces)
     left, top = (min(layers.face.box[side] for layers in faces) for side in (0, 1))
@@ -67,8 +71,7 @@ def with_layers(picture: Picture, faces: Iterable[Layers]) -> Picture:
     faces = sorted(faces, key=lambda layers: layers.px_per_mm)
 
     def masked(name: str, layer: Layer, mask: Pixels) -> MaskedLayer:
-        alpha = None if picture.alpha is None else picture.alpha[within(layer.box)]
-        return MaskedLayer(name, *layer.box[:2], layer.pixels, mask, alpha)
+        return MaskedLayer(name, *layer.box[:2], layer.pixels, mask)
 
     backgrounds, new_faces = [], []
     middles = sorted(layers.face.box[0] + layers.face.box[2] for layers in faces)

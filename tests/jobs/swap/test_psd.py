@@ -6,6 +6,7 @@ import sys
 import av
 import imagecodecs
 import numpy as np
+import psd_tools
 import pytest
 from PIL import Image
 
@@ -53,6 +54,14 @@ def test_the_layers_add_up_to_the_result():
         )
     assert np.abs(np.asarray(stack, int) - result.pixels).max() <= 1
     assert change_at(original.pixels, result.pixels, 90) > 3
+
+
+def test_the_faces_of_a_cut_out_are_clipped_to_it():
+    """Or each layer would make a half transparent picture more opaque."""
+    Image.fromarray(np.dstack([head(HOPPER), np.full((112, 112), 200, np.uint8)])).save("cut.png")
+    facegraft.swap_file("source.png", "cut.png", "out.psd")
+    clipped = {layer.name: layer.clipping for layer in psd_tools.PSDImage.open("out.psd")}
+    assert clipped == {"Original": False, "Background": True, "Face": True}
 
 
 def test_a_psd_keeps_16_bits():

@@ -57,6 +57,8 @@ def encode_layers(page: Page, layers: Sequence[MaskedLayer]) -> bytes:
         )
         if layer.mask is not None:
             added.create_mask_from_array(layer.mask)
+            # A clipped layer changes the colours of a cut-out, and leaves its transparency alone.
+            added.clipping = samples.alpha is not None
     resources = {_XMP: xmp, _PROFILE: metadata.icc_profile}
     resources[_EXIF] = exif_block(metadata.output_exif())
     if metadata.dpi:  # In 16.16 fixed point, each with the units to show: inches.
