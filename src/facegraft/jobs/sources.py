@@ -1,5 +1,7 @@
 """What a job takes a face from: a photo, a `.face` file, or what either of them became."""
 
+import io
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import TypeAlias, cast
 from facegraft.errors import InputError
 from facegraft.fitting.geometry import model_for
 from facegraft.media.files import PathLike, is_face_file
+from facegraft.media.opening import read_open_file
 from facegraft.media.picture import PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.method import Method
@@ -32,7 +35,9 @@ def as_donor(
     covered: Iterable[str] = (),
 ) -> Donor:
     """The options are for a photo. `points` is a file of named points that place its face."""
-    if not isinstance(source, Donor) and not is_face_file(source):
+    if hasattr(source, "read"):
+        source = read_open_file(source)  # A stream can be read only once.
+    if not isinstance(source, Donor) and not _is_stored(source):
         picture = load_picture(source)
         if points is not None:
             if face is not None:
@@ -44,11 +49,13 @@ def as_donor(
         check_unused(source, face, points, mask, covered or None)
         return source
     if face not in (None, 1) or points is not None or mask is not None or covered:
-        name = "the source" if isinstance(source, Donor) else str(source)
+        name = source if isinstance(source, str | os.PathLike) else "the source"
         raise InputError(f"{name}: holds one finished face; give it no number, points or mask")
-    return (
-        source if isinstance(source, Identity) else _stored(cast(Face | PathLike, source), method)
-    )
+    if isinstance(source, io.BytesIO):
+        source = source.getvalue()
+    if isinstance(source, Identity):
+        return source
+    return _stored(cast(Face | PathLike | bytes, source), method)
 
 
 def check_unused(analysis: Analysis, *options: object) -> None:
@@ -80,13 +87,20 @@ def inputs_of(donor: Donor) -> tuple[Path, ...]:
     return donor.inputs if isinstance(donor, Face) else donor.picture.inputs
 
 
-def _stored(source: Face | PathLike, method: Method) -> Face:
+def _is_stored(source: PictureLike) -> bool:
+    """A path tells by its suffix. Bytes tell by being a ZIP, which no picture is."""
+    data = source.getvalue() if isinstance(source, io.BytesIO) else source
+    return is_face_file(data) or (isinstance(data, bytes) and data.startswith(b"PK\3\4"))
+
+
+def _stored(source: Face | PathLike | bytes, method: Method) -> Face:
     """The face on the method's morphable model, which may not be the one that it was made on."""
     from facegraft.storage.face_file import encode_face, load_face
 
     model = model_for(method)
     if not isinstance(source, Face):
-        return load_face(source, model=model)
+        name = "the source" if isinstance(source, bytes) else ""
+        return load_face(source, model=model, name=name)
     if source.model is model:
         return source
     return replace(load_face(encode_face(source), model=model), inputs=source.inputs)

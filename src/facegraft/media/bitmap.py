@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from facegraft.arrays import Pixels
+from facegraft.errors import InputError
 from facegraft.media.colour_models import ColourModel
 from facegraft.media.metadata import Metadata
 from facegraft.media.xmp import Provenance
@@ -45,3 +48,11 @@ class Bitmap:
     """The frames or pages after this one."""
     layers: tuple[MaskedLayer, ...] = field(default=(), init=False)
     """From the bottom up. Together they give `pixels`. Only a PSD holds them."""
+
+    def __post_init__(self) -> None:
+        is_rgb = isinstance(self.pixels, np.ndarray) and self.pixels.shape[2:] == (3,)
+        if not is_rgb or self.pixels.dtype not in (np.uint8, np.uint16):
+            raise InputError(
+                "a Picture's pixels are (height, width, 3), of uint8 or uint16;"
+                " `load_picture` takes every other kind of picture"
+            )

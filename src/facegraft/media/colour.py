@@ -91,6 +91,14 @@ def profile_of_codes(primaries: int, transfer: int) -> bytes | None:
     )
 
 
+def convert_levels(levels: Floats, from_icc: bytes | None, to_icc: bytes | None) -> Floats:
+    """Like `convert_profile`, for colours (..., 3) as floats from 0 to 255."""
+    if from_icc == to_icc:
+        return levels
+    deep = np.rint(levels.reshape(1, -1, 3).clip(0, 255) * 257).astype(np.uint16)
+    return convert_profile(deep, from_icc, to_icc).reshape(levels.shape) / np.float32(257)
+
+
 def convert_profile(pixels: Pixels, from_icc: bytes | None, to_icc: bytes | None) -> Pixels:
     """RGB `pixels` (h, w, 3), uint8 or uint16, with the same colours under another profile.
 

@@ -1,9 +1,10 @@
 """Picture files, opened so that whatever goes wrong becomes an `InputError` of one line."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL import Image
 
@@ -30,6 +31,23 @@ def open_file(path: PathLike) -> BinaryIO:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise InputError(f"{path}: cannot be opened ({cause}); check the path") from None
+
+
+def read_open_file(file: Any) -> io.BytesIO:
+    """All of a file that a user opened, with its `name`. It is rewound first, as Pillow does."""
+    path = getattr(file, "name", None)
+    name = path if isinstance(path, str) else "the file"
+    try:
+        if hasattr(file, "seekable") and file.seekable():
+            file.seek(0)
+        data = None if isinstance(file, io.TextIOBase) else file.read()
+    except (OSError, ValueError, AttributeError) as error:
+        raise InputError(f"{name}: cannot be read ({error}); open it with 'rb'") from error
+    if not isinstance(data, bytes):
+        raise InputError(f"{name}: gives no bytes; open it with 'rb'")
+    copy = io.BytesIO(data)
+    copy.name = name
+    return copy
 
 
 @contextmanager

@@ -29,7 +29,7 @@ from facegraft.media.formats.stored import (
     check_total,
 )
 from facegraft.media.metadata import Metadata
-from facegraft.media.opening import explaining_failures, open_file, open_header
+from facegraft.media.opening import explaining_failures, open_file, open_header, read_open_file
 from facegraft.media.picture import Picture, PictureLike
 
 _MAX_DPI = 65535  # What a JPEG can state. More is a damaged header.
@@ -64,7 +64,8 @@ def load_picture(picture: PictureLike) -> Picture:
         with explaining_failures(name):
             return _picture_of(_image_header(picture), name).made_from(*([path] if path else []))
     if hasattr(picture, "read"):
-        return _read_open(picture)
+        copy = read_open_file(picture)
+        return _read(copy, copy.name, *filter(os.path.isfile, [copy.name]))
     if hasattr(picture, "__array__"):
         with explaining_failures("the array"):
             return _picture_of(_array_header(np.asarray(picture)), "the array")
@@ -85,22 +86,6 @@ def load_indices(path: PathLike) -> Pixels:
         samples = _decode(header)
         indices = samples.palette_indices
         return _upright(samples.colour[..., 0] if indices is None else indices, header)
-
-
-def _read_open(file: Any) -> Picture:
-    """The whole file wherever it stands, as Pillow reads it, so that one can serve twice."""
-    path = getattr(file, "name", None)
-    paths = [path] if isinstance(path, str) else []
-    name = paths[0] if paths else "the file"
-    try:
-        if hasattr(file, "seekable") and file.seekable():
-            file.seek(0)
-        data = None if isinstance(file, io.TextIOBase) else file.read()
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name}: cannot be read ({error}); open it with 'rb'") from error
-    if not isinstance(data, bytes):
-        raise InputError(f"{name}: gives no bytes; open it with 'rb'")
-    return _read(io.BytesIO(data), name, *paths)
 
 
 def _read(file: BinaryIO, name: PathLike, *paths: PathLike) -> Picture:

@@ -3,9 +3,9 @@
 Imaging libraries load only when a swap is made, so the process that directs a batch stays light.
 """
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -159,7 +159,7 @@ class SwapJob:
         )
         for path in (output, *layer_paths.values()):
             settings.check_output(path, [source, target, *settings.files])
-        if realpath(output) in map(realpath, layer_paths.values()):
+        if os.path.realpath(output) in map(os.path.realpath, layer_paths.values()):
             raise OutputError(f"{output}: is the name of a layer; pick another for the result")
         choose = partial(self._choose, self._donor(source) if source else None)
         picture, is_layered = load_picture(target), output.suffix.lower() == ".psd"
@@ -277,6 +277,8 @@ def swap_file(
     gets the new faces' alpha. For a photo, the folder `layers`
     gets background.png, face.png and hair.png.
     """
-    paths = (Path(path) for path in (source, target, output) if path is not None)
+    given = [target, output] if source is None else [source, target, output]
+    if not all(isinstance(each, str | os.PathLike) for each in given):
+        raise InputError("`swap_file` takes paths; give pictures in memory to `swap`")
     extras = (Path(path) if path else None for path in (layers, matte))
-    SwapJob(settings or SwapSettings(), progress, *extras)(*paths)
+    SwapJob(settings or SwapSettings(), progress, *extras)(*map(Path, given))

@@ -85,8 +85,8 @@ def replace_faces(
 ) -> Picture:
     """`target` with the face of each number taken from its own source. See `swap`."""
     method = as_method(method, region=region, expression=expression, skin=skin, strength=strength)
-    if not sources:
-        raise InputError("no face is given a source; name at least one")
+    if not isinstance(sources, Mapping) or not sources:
+        raise InputError("no face is given a source; name at least one, as in {1: source}")
     donors = {number: as_donor(source, method) for number, source in sources.items()}
 
     def draw(frame: Picture, choice: Choice) -> Picture:
