@@ -65,8 +65,11 @@ def test_metadata_passes_by_allow_list(folder, facegraft):
     assert b"SECRET" not in Path("b.jpg").read_bytes()
     with Image.open("b.jpg") as image:
         assert not image.getexif().get_ifd(0x8825)
-        assert image.getexif().get_ifd(0x8769)[0x9003] == "2020:01:02 03:04:05"
+        assert not image.getexif().get_ifd(0x8769).get(0x9003)
         assert b"compositeSynthetic" in image.info["xmp"]
+    assert facegraft("anonymize", "a.jpg", "-o", "c.jpg", "--keep-time").code == 0
+    with Image.open("c.jpg") as image:
+        assert image.getexif().get_ifd(0x8769)[0x9003] == "2020:01:02 03:04:05"
 
 
 def test_a_file_that_fails_leaves_neither_an_old_output_nor_a_copy(anonymize):

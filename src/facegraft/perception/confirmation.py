@@ -52,7 +52,7 @@ def hunch_from(pixels: Pixels, tip: Detection, min_score: float) -> Detection | 
 
 def confirm(pixels: Pixels, hunch: Detection, tip_bonus: float) -> Verdict | None:
     """Examine a hunch. None if there is plainly nothing. The scout adds at most `tip_bonus`."""
-    first = _landmarks(pixels, hunch) if hunch.score >= FAIR_HUNCH else None
+    first = seated_landmarks(pixels, hunch) if hunch.score >= FAIR_HUNCH else None
     if first and first.score >= SURE_LANDMARKS and _is_sure(pixels, hunch):
         return Verdict(hunch.square, math.inf, first)
     near = look_closely(pixels, hunch.square)
@@ -69,7 +69,7 @@ def confirm(pixels: Pixels, hunch: Detection, tip_bonus: float) -> Verdict | Non
     evidence -= SMALLNESS_PENALTY * min(max(halvings, 0), 3)
     faces = [
         face
-        for face in (first, _landmarks(pixels, near))
+        for face in (first, seated_landmarks(pixels, near))
         if face and _is_near_roll(face.roll_rad, place.roll_rad)
     ]
     return Verdict(place, evidence, max(faces, key=lambda face: face.score, default=None))
@@ -102,7 +102,8 @@ def best_at(
     return max(detections, key=lambda each: each.score, default=None)
 
 
-def _landmarks(pixels: Pixels, detection: Detection) -> Landmarks | None:
+def seated_landmarks(pixels: Pixels, detection: Detection) -> Landmarks | None:
+    """None if they are unsure, or have left the detection's square."""
     face = landmarks_in_square(pixels, detection.framing)
     if face.score >= MIN_LANDMARKS and detection.square.holds(face.centre_px, face.width_px):
         return face

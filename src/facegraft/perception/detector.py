@@ -24,6 +24,8 @@ class Detection:
     score: float
     scout_score: float = 0.0
     """Of the scout's tip that led to it."""
+    nose_px: tuple[float, float] = (math.nan, math.nan)
+    eye_gap_px: float = math.nan
 
     @property
     def framing(self) -> Square:
@@ -57,9 +59,10 @@ def detect(pixels: Pixels, view: Square, detector: Detector, min_score: float) -
     if not len(hits):
         return []
     scores = 1 / (1 + np.exp(-logits[hits, 0]))
-    # Columns: the centre, the box's size, then the eye on the left and the one on the right.
-    boxes = boxes[hits, :8]
+    # Columns: the centre, the box's size, the eye on the left, the other eye and the nose.
+    boxes = boxes[hits, :10]
     boxes[:, :2] += anchors[hits]
+    boxes[:, 8:] += anchors[hits]
     (cos, _, x0), (sin, _, y0) = view.to_picture(detector.input_size).tolist()
     step = view.side_px / detector.input_size
     detections = []
@@ -67,11 +70,13 @@ def detect(pixels: Pixels, view: Square, detector: Detector, min_score: float) -
         best = scores.argmax()
         same = np.hypot(*(boxes[:, :2] - boxes[best, :2]).T) <= SAME_FACE * abs(boxes[best, 2])
         mean = scores[same] @ boxes[same] / scores[same].sum()
-        x, y, width, height, left_x, left_y, right_x, right_y = mean.tolist()
+        x, y, width, height, left_x, left_y, right_x, right_y, nose_x, nose_y = mean.tolist()
         roll_rad = view.roll_rad + math.atan2(right_y - left_y, right_x - left_x)
         centre_px = (cos * x - sin * y + x0, sin * x + cos * y + y0)
         square = Square(centre_px, step * max(width, height, 1), roll_rad)
-        detections.append(Detection(square, float(scores[best])))
+        nose_px = (cos * nose_x - sin * nose_y + x0, sin * nose_x + cos * nose_y + y0)
+        eye_gap_px = step * math.hypot(right_x - left_x, right_y - left_y)
+        detections.append(Detection(square, float(scores[best]), 0.0, nose_px, eye_gap_px))
         boxes, scores = boxes[~same], scores[~same]
     return detections
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from facegraft.arrays import Pixels
 from facegraft.errors import InputError
+from facegraft.media.reading import load_picture
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.confirmation import SURE_LANDMARKS, Verdict, confirm, hunch_from
 from facegraft.perception.crops import Square
 from facegraft.perception.detector import Detection, detect
 from facegraft.perception.scout import scout
+from facegraft.perception.touching import touching_faces
 from facegraft.perception.views import View, views
 
 MAX_FACES = 1000
@@ -75,8 +77,13 @@ def find_main_face(pixels: Pixels) -> Landmarks | None:
 
 
 def find_faces(pixels: Pixels, *, thorough: bool = False) -> list[Landmarks]:
-    """Every face, from left to right."""
-    return search_faces(pixels, thorough=thorough).faces
+    """Every face, from left to right, and then any that only shows from behind one of those.
+
+    `pixels` is any array that `load_picture` takes. Stored face numbers depend on this order.
+    """
+    pixels = load_picture(pixels).pixels
+    faces = search_faces(pixels, thorough=thorough).faces
+    return faces + touching_faces(pixels, faces)
 
 
 def search_faces(

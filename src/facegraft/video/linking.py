@@ -80,12 +80,11 @@ def link(store: Store, size: tuple[int, int], rate: float) -> list[list[Stretch]
 
 def _parted(store: Store, run: int, size: tuple[int, int]) -> Iterator[Stretch]:
     width, height = size
-    rows = np.fromiter(
-        (
+    rows = np.array(
+        [
             (each.frame, each.change, each.face.score, prominence_px(each.face, height, width))
             for each in store.of_run(run)
-        ),
-        np.dtype((float, 4)),
+        ]
     )
     frames, changes, scores, prominences_px = rows.T
     steps = [

@@ -9,6 +9,7 @@ from facegraft.errors import InputError
 from facegraft.evaluation.appearance import pose_error_deg
 from facegraft.jobs.anonymize import triage
 from facegraft.jobs.anonymize.cover import Cover
+from facegraft.jobs.anonymize.finding import Found
 from facegraft.jobs.anonymize.outcome import Pseudonym
 from facegraft.jobs.anonymize.photo import plan_anonymization
 from facegraft.jobs.anonymize.redrawing import redraw
@@ -148,10 +149,8 @@ def test_an_added_box_without_a_face_is_covered_to_its_corners(pair):
 
 
 def test_an_added_box_about_a_missed_face_replaces_it(pair, plain):
-    from facegraft.perception.faces import Search
-
-    added = [Correction(plain.faces[0].box)]
-    plan = plan_anonymization(load_picture(pair), search=Search([], []), corrections=added)
+    picture, added = load_picture(pair), [Correction(plain.faces[0].box)]
+    plan = plan_anonymization(picture, search=Found(picture, "full", []), corrections=added)
     assert statuses(plan) == ["replaced"]
 
 

@@ -1,35 +1,73 @@
 """Every place in a photo that may be a face, with what its user said about it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from facegraft.errors import InputError, ModelError, naming
-from facegraft.jobs.anonymize.cover import Cover, box_of_square
-from facegraft.jobs.anonymize.outcome import Correction, SearchKind
-from facegraft.jobs.anonymize.triage import LEAST_SCORE, box_of
+from facegraft.jobs.anonymize.outcome import Action, Correction, NearMiss, SearchKind
 from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
-from facegraft.model.mask import Box
+from facegraft.model.mask import Box, box_around
 from facegraft.perception import weights
-from facegraft.perception.crops import Square, square_around
-from facegraft.perception.faces import Search, search_faces
-from facegraft.perception.faint_faces import with_faint_faces
 from facegraft.perception.guided import MIN_SIZE_PX, landmarks_in_box
+from facegraft.perception.panorama import is_flat
+from facegraft.perception.spots import Spot
+from facegraft.perception.spotting import find_spots, landmarks_at
 
-# An added box is about one face if its longer side is at most this many of that face's widths.
-LOOSEST_BOX = 2.5
+SMALLEST_PX = 28
+"""A narrower face can be neither fitted nor recognised."""
+LEAST_SCORE = 0.6
+"""Of landmarks that can be trusted."""
+# How far an added box may reach from the centre of a face, in its sizes, and be about that face
+# alone. If the search had fitted that face, more likely the box is about one that it missed.
+HEAD_REACH, KNOWN_FACE_REACH = 0.9, 0.65
+# A place that was turned down matters less if it is small, since most pictures have some.
+NEAR_MISS_SIDES_PX, NEAR_MISS_DOUBTS = (10, 48), (0.4, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """What the search saw in a picture. No correction changes it."""
+
+    picture: Picture
+    kind: SearchKind
+    spots: list[Spot]
+    near_miss: NearMiss | None = None
+
+    @cached_property
+    def landmarks(self) -> dict[Spot, Landmarks]:
+        """Of the spots that have any. Only a job that replaces or recognises faces asks."""
+        pixels, frames = self.picture.pixels, panoramas_of(self.picture)
+        fitted: dict[Spot, Landmarks] = {}
+        for spot in self.spots:
+            is_whole = all(is_flat(spot.box(pixels.shape), frame) for frame in frames)
+            if (
+                spot.lens
+                or not is_whole
+                or spot.side_px < SMALLEST_PX
+                or is_among(spot, fitted.values())
+            ):
+                continue
+            if face := landmarks_at(pixels, spot):
+                fitted[spot] = face
+        return fitted
+
+    @property
+    def faces(self) -> list[Landmarks]:
+        return list(self.landmarks.values())
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
     box: Box
-    cover: Cover
-    """What hides it, should it come to that."""
+    spot: Spot | None
+    """None for a box that a correction drew."""
     face: Landmarks | None = None
-    action: str | None = None
+    action: Action | None = None
     """That of its correction."""
 
     @property
@@ -49,30 +87,64 @@ def check_search(kind: SearchKind) -> None:
             ) from error
 
 
-def search_hard(picture: Picture, kind: SearchKind = "full") -> Search:
-    search = _search(picture)
-    known = [square_around(face, 1.0) for face in search.faces] + search.boxes
-    boxes = search.boxes + _in_transparency(picture, known)
-    return with_faint_faces(picture.pixels, Search(search.faces, boxes))
-
-
-def _search(picture: Picture) -> Search:
+def search_hard(picture: Picture, kind: SearchKind = "full") -> Found:
+    check_search(kind)
+    full = kind == "full"
     with naming(picture.name):
-        return search_faces(picture.pixels, thorough=True)
+        seen = find_spots(picture.pixels, full=full, panoramas=panoramas_of(picture))
+        spots = [each for each in seen if each.strength >= 1]
+        # The alpha channel alone can draw a face, as in a picture made of one ink.
+        alpha = picture.alpha
+        for grey in () if alpha is None or alpha.min() == alpha.max() else (alpha, ~alpha):
+            drawn = find_spots(np.dstack([grey] * 3), full=full)
+            spots += [e for e in drawn if e.strength >= 1 and not any(map(e.is_at, spots))]
+    turned_down = (e for e in seen if e.strength < 1 and not any(map(e.is_at, spots)))
+    nearest = max(turned_down, key=doubt_of, default=None)
+    return Found(
+        picture,
+        kind,
+        spots,
+        nearest and NearMiss(nearest.box(picture.pixels.shape), doubt_of(nearest)),
+    )
 
 
-def find_all(picture: Picture, search: Search, corrections: Sequence[Correction]) -> list[Finding]:
-    """From left to right."""
+def panoramas_of(picture: Picture) -> list[Box]:
+    """Editors drop the 360° mark, so a large picture twice as wide as it is high counts too."""
+    height, width = picture.pixels.shape[:2]
+    is_unmarked = width == 2 * height and width >= 2000
+    return [(0, 0, width, height)] if picture.metadata.is_panorama or is_unmarked else []
+
+
+def doubt_of(turned_down: Spot) -> float:
+    weight = np.interp(turned_down.side_px, NEAR_MISS_SIDES_PX, NEAR_MISS_DOUBTS)
+    return round(float(weight * turned_down.strength), 3)
+
+
+def is_among(spot: Spot, faces: Iterable[Landmarks]) -> bool:
+    return any(Spot.of_face(face).accounts_for(spot) for face in faces)
+
+
+def box_of(face: Landmarks, picture_shape: Sequence[int]) -> Box:
+    return box_around(face.points_px, 0, tuple(picture_shape))
+
+
+def find_all(found: Found, corrections: Sequence[Correction], *, fit: bool) -> list[Finding]:
+    """From left to right. They have landmarks only if they are to be `fit`."""
+    picture, fitted = found.picture, found.landmarks if fit else {}
     shape = picture.pixels.shape
     for correction in corrections:
         check_box(correction.box, shape, picture.name)
-    findings = [Finding(box_of(face, shape), Cover.of_face(face), face) for face in search.faces]
-    findings += (
-        Finding(box_of_square(each, shape), Cover.of_square(each)) for each in search.boxes
-    )
+    findings = [
+        Finding(spot.box(shape), spot, fitted.get(spot))
+        for spot in found.spots
+        if spot in fitted or not is_among(spot, fitted.values())
+    ]
     # Sparing comes first, so that a correction which hides has the last word.
     for correction in sorted(corrections, key=lambda each: each.action != "spare"):
-        findings = _corrected(picture, findings, correction)
+        if correction.action == "add":
+            findings = _with_added(picture, findings, correction, fit)
+        else:
+            findings = _overruled(findings, correction)
     return sorted(findings, key=lambda finding: finding.centre_px)
 
 
@@ -85,41 +157,41 @@ def check_box(box: Box, picture_shape: tuple[int, ...], name: str) -> None:
         )
 
 
-def _corrected(picture: Picture, findings: list[Finding], correction: Correction) -> list[Finding]:
-    box = left, top, right, bottom = correction.box
+def _overruled(findings: list[Finding], correction: Correction) -> list[Finding]:
+    whole = Finding(correction.box, None, None, "cover")
     inside = [each for each in findings if correction.holds(each.centre_px)]
-    middle_px = (left + right) / 2, (top + bottom) / 2
-    meant = min(inside, key=lambda each: math.dist(each.centre_px, middle_px), default=None)
-    others = [each for each in findings if each is not meant]
+    meant = min(inside, key=lambda each: math.dist(each.box, whole.box), default=None)
     if correction.action == "spare":
-        return [*others, Finding(meant.box, meant.cover, meant.face, "spare")] if meant else others
-    whole = Finding(box, Cover.of_box(box), None, "cover")
-    if correction.action == "cover":
-        covered = (Finding(each.box, each.cover, None, "cover") for each in inside)
-        kept = (each for each in findings if each not in inside)
-        is_own_box = meant is not None and meant.box == box
-        return [*kept, *covered, *([] if is_own_box else [whole])]
-    if min(right - left, bottom - top) < MIN_SIZE_PX:
+        return [replace(each, action="spare") if each is meant else each for each in findings]
+    covered = [
+        replace(each, face=None, action="cover") if each in inside else each for each in findings
+    ]
+    return covered if meant and meant.box == whole.box else [*covered, whole]
+
+
+def _with_added(
+    picture: Picture, findings: list[Finding], added: Correction, fit: bool
+) -> list[Finding]:
+    """The face that fills the box is replaced. If a second could be in it, all of it is covered."""
+    box = left, top, right, bottom = added.box
+    whole = Finding(box, None, None, "cover")
+    if not fit or min(right - left, bottom - top) < MIN_SIZE_PX:
         return [*findings, whole]
     face = landmarks_in_box(picture.pixels, box)
-    fills_box = max(right - left, bottom - top) < LOOSEST_BOX * face.width_px
-    if face.score < LEAST_SCORE or not fills_box or not correction.holds(face.centre_px):
-        return [*findings, whole]
-    square = square_around(face, 1.0)
-    same = [each for each in findings if square.holds(each.centre_px, face.width_px)]
+    spot = Spot.of_face(face)
+    same = [each for each in findings if each.spot and each.spot.is_at(spot)]
+    x, y = face.centre_px
+    reach = max(
+        max(x - left, right - x) / spot.size_px[0], max(y - top, bottom - y) / spot.size_px[1]
+    )
+    allowed = KNOWN_FACE_REACH if any(each.face for each in same) else HEAD_REACH
+    if face.score < LEAST_SCORE or reach > allowed or not added.holds(face.centre_px):
+        return [
+            *(
+                replace(e, action=None) if e in same and e.action == "spare" else e
+                for e in findings
+            ),
+            whole,
+        ]
     rest = (each for each in findings if each not in same or each.action == "cover")
-    return [*rest, Finding(box_of(face, picture.pixels.shape), whole.cover, face, "add")]
-
-
-def _in_transparency(picture: Picture, known: list[Square]) -> list[Square]:
-    """Faces that only the alpha channel draws, as in a picture made of one ink."""
-    alpha = picture.alpha
-    if alpha is None or alpha.min() == alpha.max():
-        return []
-    found: list[Square] = []
-    for grey in (alpha, ~alpha):
-        search = _search(Picture(np.dstack([grey] * 3), name=picture.name))
-        for square in (square_around(face, 1.0) for face in search.faces):
-            if not any(each.holds(square.centre_px, square.side_px) for each in known + found):
-                found.append(square)
-    return found
+    return [*rest, Finding(box, None, face, "add")]

@@ -1,7 +1,9 @@
 """What a user may say about a file's faces, and what is told of each afterwards."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
+
+from facegraft.errors import InputError
 
 if TYPE_CHECKING:
     from facegraft.model.mask import Box
@@ -70,3 +72,9 @@ class NearMiss:
     doubt: float
     """From 0 to 1, like a face's. At 1 it had all but enough evidence to be hidden."""
     frame: int | None = None
+
+
+def check_choice(name: str, value: str, choices: object) -> None:
+    """`choices` is one of the `Literal` types above."""
+    if value not in get_args(choices):
+        raise InputError(f"{value!r} is no {name}; choose from {', '.join(get_args(choices))}")

@@ -1,13 +1,14 @@
-"""Replace every face of a photo with that of somebody who does not exist."""
+"""Hide every face of a photo: by default, behind that of somebody who does not exist."""
 
-import hashlib
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from facegraft.jobs.anonymize import triage
+from facegraft.jobs.anonymize.checking import FOUND_LATE, LATE_DOUBT, bare_faces
+from facegraft.jobs.anonymize.consent import match_consenting
 from facegraft.jobs.anonymize.cover import Cover
-from facegraft.jobs.anonymize.finding import Finding, find_all, search_hard
+from facegraft.jobs.anonymize.covering import CORRECTED, CORRECTED_DOUBT, Covering
+from facegraft.jobs.anonymize.finding import SMALLEST_PX, Finding, Found, find_all, search_hard
 from facegraft.jobs.anonymize.outcome import (
     Area,
     Correction,
@@ -18,21 +19,20 @@ from facegraft.jobs.anonymize.outcome import (
     Style,
 )
 from facegraft.jobs.anonymize.redrawing import redraw
-from facegraft.jobs.anonymize.strangers.disguise import Disguise
-from facegraft.jobs.anonymize.strangers.stranger import sample_stranger
 from facegraft.jobs.matching import Person
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
 from facegraft.model.landmarks import Landmarks
-from facegraft.model.mask import within
-from facegraft.perception.faces import Search, prominence_px
-from facegraft.pipeline.analyze import analyze, locate
+from facegraft.perception.spots import Spot
+
+if TYPE_CHECKING:
+    from facegraft.jobs.anonymize.strangers.disguise import Disguise
 
 
 @dataclass(frozen=True, eq=False)
 class Anonymized:
     picture: Picture
-    """With no metadata but its colour, resolution and capture time."""
+    """With no metadata but its colour and resolution, and on request its capture time."""
     faces: list[FaceOutcome]
     """From left to right. A picture without a face has none, and is no error."""
     near_miss: NearMiss | None = None
@@ -40,12 +40,16 @@ class Anonymized:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """What becomes of each face, and what `redraw` needs to bring it about."""
+    """What becomes of each face, and what `carry_out` needs to bring it about."""
 
+    found: Found
+    covering: Covering
     faces: list[FaceOutcome]
     disguises: list[Disguise]
     covers: list[Cover]
     spared: list[Landmarks]
+    settled: list[Spot]
+    """The faces that the result may show: strangers, and people who are spared."""
 
 
 def anonymize(
@@ -60,7 +64,9 @@ def anonymize(
     corrections: Sequence[Correction] = (),
     pseudonyms: Sequence[Pseudonym] = (),
 ) -> Anonymized:
-    """Each face is replaced, or covered if it cannot be fitted, unless it is a person to `keep`.
+    """Each face is hidden in that `style`, unless it is a person to `keep`.
+
+    One that is to be replaced but cannot be fitted gets a solid cover.
 
     A stranger is drawn from `seed` and the old face's pixels. So the same call gives the same
     result, while one person's photos get unrelated faces that only their originals could predict.
@@ -80,15 +86,23 @@ def anonymize(
 
 
 def carry_out(picture: Picture, plan: Plan, *, keep_time: bool = False) -> Anonymized:
-    """The result of a plan."""
-    result = redraw(picture, plan.disguises, plan.covers, plan.spared)
-    return Anonymized(result.without_private_metadata(), plan.faces)
+    """Draw the plan, search the result, and cover any face that is still bare."""
+    covering, found = plan.covering, plan.found
+    surrounds = covering.surrounds(each.host.landmarks for each in plan.disguises)
+    result = redraw(picture, plan.disguises, plan.covers, plan.spared, surrounds)
+    bare = bare_faces(result.pixels, found.kind, plan.covers, plan.settled)
+    if bare:
+        result = redraw(result, [], [covering.of_spot(each) for each in bare], [])
+    shape = picture.pixels.shape
+    late = [FaceOutcome(each.box(shape), "covered", FOUND_LATE, LATE_DOUBT) for each in bare]
+    faces = sorted(plan.faces + late, key=lambda face: face.box[0] + face.box[2])
+    return Anonymized(result.without_private_metadata(keep_time=keep_time), faces, found.near_miss)
 
 
 def plan_anonymization(
     picture: Picture,
     *,
-    search: Search | None = None,
+    search: Found | None = None,
     seed: int = 0,
     style: Style = "replace",
     area: Area = "face",
@@ -97,62 +111,55 @@ def plan_anonymization(
     pseudonyms: Sequence[Pseudonym] = (),
 ) -> Plan:
     """All of `anonymize` but the drawing. `search` is that of `search_hard`, if it is at hand."""
-    findings = find_all(picture, search or search_hard(picture), corrections)
-    faces = [each.face for each in findings if each.face]
-    likenesses = _kept(picture, [each.face for each in findings if not each.action], keep)
-    named = {face: each for each in pseudonyms if (face := _meant(each, faces, picture))}
+    covering, found = Covering(style, area), search or search_hard(picture)
+    findings = find_all(found, corrections, fit=style == "replace" or bool(keep))
+    portraits = {
+        each: [(picture.pixels, each.face)]
+        for each in findings
+        if each.face and not each.action and each.face.width_px >= SMALLEST_PX
+    }
+    matches = match_consenting(keep, portraits)
+    outcomes = {
+        each: FaceOutcome(each.box, "spared", "", 0) for each in matches if matches[each].is_spared
+    }
+    for each in findings:
+        if each.action == "spare":
+            outcomes[each] = FaceOutcome(each.box, "spared", CORRECTED, CORRECTED_DOUBT)
+    spared, disguises = list(outcomes), {}
+    if style == "replace" and any(each.face for each in findings):
+        # The other styles need no fit, and so load none of its code.
+        from facegraft.jobs.anonymize.replacing import disguise, named_faces
 
-    def settle(finding: Finding) -> tuple[FaceOutcome, Disguise | None]:
-        box, face = finding.box, finding.face
-        if finding.action == "spare":
-            return FaceOutcome(box, "spared", triage.CORRECTED, 0.5), None
-        if finding.action == "cover":
-            return FaceOutcome(box, "covered", triage.CORRECTED, 0.0), None
-        if face is None:
-            return FaceOutcome(box, "covered", triage.NO_LANDMARKS, triage.BOX_DOUBT), None
-        if face in likenesses:
-            return triage.spared(box, likenesses[face]), None
-        pseudonym, host = named.get(face), analyze(picture, face=face)
-        person = pseudonym.person if pseudonym else None
-        can_replace, reason, doubt = triage.assess(host)
-        if not can_replace:
-            return FaceOutcome(box, "covered", reason, doubt, person), None
-        if pseudonym:
-            stranger = sample_stranger(seed, pseudonym.secret)
-        else:
-            content = hashlib.sha256(picture.pixels[within(box)].tobytes()).hexdigest()
-            stranger = sample_stranger(seed, content, unlike=host.geometry.shape)
-        return FaceOutcome(box, "replaced", reason, doubt, person), Disguise(host, stranger)
-
-    settled = [(finding, *settle(finding)) for finding in findings]
+        named = named_faces(picture, [each.face for each in findings if each.face], pseudonyms)
+        for each in findings:
+            if each.face and each not in spared:
+                outcomes[each], drawn = disguise(
+                    picture, each.face, each.box, seed, named.get(each.face)
+                )
+                disguises |= {each: drawn} if drawn else {}
+    shown = [*spared, *disguises]
+    covered = [each for each in findings if each not in shown]
+    faces = {each: outcomes.get(each) or _covered(each, covering) for each in findings}
     return Plan(
-        [outcome for _, outcome, _ in settled],
-        [disguise for _, _, disguise in settled if disguise],
-        [each.cover for each, outcome, _ in settled if outcome.status == "covered"],
-        [each.face for each, outcome, _ in settled if outcome.status == "spared" and each.face],
+        found,
+        covering,
+        [matches[each].noted(face) if each in matches else face for each, face in faces.items()],
+        list(disguises.values()),
+        [cover for each in covered for cover in _covers(each, covering)],
+        [each.face for each in spared if each.face],
+        [each.spot for each in shown if each.spot]
+        + [Spot.of_face(each.face) for each in shown if each.face],
     )
 
 
-def _kept(
-    picture: Picture, faces: Sequence[Landmarks | None], keep: Sequence[Person]
-) -> dict[Landmarks, float]:
-    """Each person spares one face at most, and none that is too small to tell by."""
-    large = [face for face in faces if face and face.width_px >= triage.SMALLEST_PX]
-    kept = {}
-    for person in keep if large else ():
-        likenesses = {face: person.likeness(picture.pixels, face) for face in large}
-        best = max(likenesses, key=likenesses.__getitem__)
-        if likenesses[best] >= triage.KEEP_COSINE:
-            kept[best] = likenesses[best]
-    return kept
+def _covered(finding: Finding, covering: Covering) -> FaceOutcome:
+    if finding.action or finding.spot is None:
+        return FaceOutcome(finding.box, "covered", CORRECTED, 0.0)
+    return covering.outcome(finding.spot, finding.box)
 
 
-def _meant(pseudonym: Pseudonym, faces: list[Landmarks], picture: Picture) -> Landmarks | None:
-    place_px = pseudonym.place_px
-    if place_px is None and pseudonym.number is None:
-        height, width = picture.pixels.shape[:2]
-        return max(faces, key=lambda face: prominence_px(face, height, width), default=None)
-    # Numbers are those of `facegraft faces`, whose search finds fewer.
-    place_px = place_px or locate(picture, pseudonym.number).centre_px
-    near = (face for face in faces if math.dist(face.centre_px, place_px) < face.width_px / 2)
-    return min(near, key=lambda face: math.dist(face.centre_px, place_px), default=None)
+def _covers(finding: Finding, covering: Covering) -> list[Cover]:
+    if finding.spot:
+        return [covering.of_spot(finding.spot)]
+    own = [covering.of_spot(Spot.of_face(finding.face))] if finding.face else []
+    return [covering.of_box(finding.box), *own]

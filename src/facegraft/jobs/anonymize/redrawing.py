@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from facegraft.arrays import Pixels
 from facegraft.jobs.anonymize.cover import Cover
-from facegraft.jobs.anonymize.strangers.disguise import Disguise
 from facegraft.media.picture import Picture, Provenance
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.mask import Box, box_around, within
-from facegraft.pipeline.flatten import flatten
+
+if TYPE_CHECKING:
+    from facegraft.jobs.anonymize.strangers.disguise import Disguise
 
 
 def redraw(
@@ -20,7 +22,9 @@ def redraw(
     disguises: Sequence[Disguise],
     covers: Sequence[Cover],
     spared: Sequence[Landmarks],
+    surrounds: Sequence[Cover] = (),
 ) -> Picture:
+    """`surrounds` hide the hair and the ears about the strangers."""
     # All the old faces go before any is composed, since a new one's layers copy its surroundings.
     canvas = picture.pixels.copy()
     for cover in covers:
@@ -29,13 +33,22 @@ def redraw(
         disguise.wipe(canvas)
     result = picture.with_pixels(canvas, Provenance.COMPOSITE_SYNTHETIC)
     if disguises:
+        from facegraft.pipeline.flatten import flatten
+
         result = flatten(result, [disguise.layers(result) for disguise in disguises], spend=True)
     replaced = [disguise.host.landmarks for disguise in disguises]
+    if surrounds:
+        strangers = result.pixels.copy()
+        for cover in surrounds:
+            cover.draw(result.pixels)
+        for face in replaced:
+            box, inside = _inside(face, canvas.shape)
+            result.pixels[within(box)][inside] = strangers[within(box)][inside]
     for face in spared:
         _restore(result.pixels, picture.pixels, face, replaced, covers)
     if picture.alpha is None:
         return result
-    return _without_hidden_pictures(result, picture.alpha.copy(), replaced, covers)
+    return _without_hidden_pictures(result, picture.alpha.copy(), replaced, [*covers, *surrounds])
 
 
 def _restore(

@@ -1,29 +1,20 @@
-"""Which faces can be replaced, which must be covered, and who is spared."""
+"""Which faces can be replaced, and which must be covered."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from facegraft.fitting.view import facing
-from facegraft.jobs.anonymize.outcome import FaceOutcome
+from facegraft.jobs.anonymize.covering import COVER_DOUBT, TOO_SMALL
+from facegraft.jobs.anonymize.finding import LEAST_SCORE, SMALLEST_PX
 from facegraft.jobs.anonymize.regions import features, replaceable
-from facegraft.model.landmarks import Landmarks
-from facegraft.model.mask import Box, Mask, box_around
+from facegraft.model.mask import Mask
 from facegraft.model.segmentation import FACE_PARTS
+from facegraft.perception.profiles import face_beside
 from facegraft.pipeline.analyze import Analysis
 
 # Past any of these the fit is too loose to trust, or too much of the old face would stay.
-SMALLEST_PX = 28
 MOST_YAW_DEG, MOST_PITCH_DEG = 60, 45
-LEAST_SCORE = 0.6
 MOST_LEFT = 0.5
-# Above the threshold of a swap's --match: here a false match leaves a stranger's face bare.
-KEEP_COSINE = 0.42
-CLEAR_COSINE = 0.65
-COVER_DOUBT, BOX_DOUBT = 0.15, 0.35
-TOO_SMALL, NO_LANDMARKS = "too small to fit", "probably a face, but it cannot be fitted"
-CORRECTED = "by a correction"
+IN_PROFILE = "in profile"
 
 
 class Assessment(NamedTuple):
@@ -36,6 +27,8 @@ def assess(host: Analysis) -> Assessment:
     pose, face = host.geometry.pose, host.landmarks
     if face.width_px < SMALLEST_PX:
         return Assessment(False, TOO_SMALL, COVER_DOUBT)
+    if face_beside(host.picture.pixels, face):
+        return Assessment(False, IN_PROFILE, COVER_DOUBT)
     turn = max(abs(pose.yaw_deg) / MOST_YAW_DEG, abs(pose.pitch_deg) / MOST_PITCH_DEG)
     left = share_left(host) if host.segmentation else 1.0
     # Each is 1 at its limit.
@@ -59,12 +52,3 @@ def share_left(host: Analysis) -> float:
     weights = weights * ((points_px[:, :2] >= 0) & (points_px[:, :2] < (width, height))).all(axis=1)
     drawn = Mask.of_parts(replaceable(host), FACE_PARTS).at(points_px) > 0.7
     return float(weights @ ~drawn / (weights.sum() + 1e-6))
-
-
-def spared(box: Box, likeness: float) -> FaceOutcome:
-    doubt = round(float(np.interp(likeness, (KEEP_COSINE, CLEAR_COSINE), (1, 0.5))), 3)
-    return FaceOutcome(box, "spared", f"a likeness of {likeness:.2f} to a kept person", doubt)
-
-
-def box_of(face: Landmarks, picture_shape: Sequence[int]) -> Box:
-    return box_around(face.points_px, 0, tuple(picture_shape))

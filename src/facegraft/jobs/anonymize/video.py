@@ -11,18 +11,20 @@ import numpy as np
 
 from facegraft.errors import InputError
 from facegraft.jobs.anonymize import triage
-from facegraft.jobs.anonymize.cover import Cover, box_of_square
-from facegraft.jobs.anonymize.finding import check_box
+from facegraft.jobs.anonymize.consent import Match, match_consenting
+from facegraft.jobs.anonymize.cover import Cover
+from facegraft.jobs.anonymize.covering import BOX_DOUBT, CORRECTED, NO_LANDMARKS
+from facegraft.jobs.anonymize.finding import SMALLEST_PX, box_of, check_box
 from facegraft.jobs.anonymize.outcome import Correction, FaceOutcome, Pseudonym
 from facegraft.jobs.anonymize.redrawing import redraw
 from facegraft.jobs.anonymize.strangers.disguise import Disguise
 from facegraft.jobs.anonymize.strangers.stranger import Stranger, sample_stranger
 from facegraft.jobs.matching import Person
-from facegraft.jobs.swap.video import likeliest, likeness_of
 from facegraft.media.picture import Picture
 from facegraft.method import AUTO
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.crops import Square, square_around
+from facegraft.perception.spots import Spot
 from facegraft.pipeline.analyze import numbered
 from facegraft.video.analysis import AnalyzedFrame, TrackedFace, track_shape
 from facegraft.video.editing import Edit
@@ -67,9 +69,11 @@ class VideoAnonymizer:
                     f"and the last is {tracks.frame_count - 1}; count frames from 0"
                 )
         named = {_meant(each, tracks): each for each in self._pseudonyms if tracks.all}
-        likenesses = _kept(tracks, self._keep)
+        large = [track for track in tracks.all if self._keep and is_large(tracks, track)]
+        portraits = {track: tracks.portraits(track) for track in large}
+        self._matches = match_consenting(self._keep, portraits, Track.is_seen_with)
         for track in tracks.all:
-            outcome = self._settle(tracks, track, likenesses.get(track), named.get(track))
+            outcome = self._settle(tracks, track, self._matches.get(track), named.get(track))
             self._outcomes[track] = replace(outcome, track=track.number)
         self._bridges = list(self._bridges_between(tracks))
         return Edit(tracks.all, self._draw)
@@ -84,26 +88,24 @@ class VideoAnonymizer:
                 outcome = replace(outcome, status="covered")
             elif covered:
                 outcome = replace(outcome, reason=f"{outcome.reason}; {covered} frames are covered")
-            told.append(outcome)
+            told.append(self._matches[track].noted(outcome) if track in self._matches else outcome)
         for each in self._corrections:
             if each.action != "spare":
-                told.append(
-                    FaceOutcome(each.box, "covered", triage.CORRECTED, 0, frame=each.first_frame)
-                )
+                told.append(FaceOutcome(each.box, "covered", CORRECTED, 0, frame=each.first_frame))
         return told
 
     def _settle(
-        self, tracks: Tracks, track: Track, likeness: float | None, pseudonym: Pseudonym | None
+        self, tracks: Tracks, track: Track, match: Match | None, pseudonym: Pseudonym | None
     ) -> FaceOutcome:
         clearest = tracks.clearest(track, 8)
-        box, frame = triage.box_of(clearest[0].face, self._shape), clearest[0].frame
+        box, frame = box_of(clearest[0].face, self._shape), clearest[0].frame
         actions = {each.action for each in self._corrections if _is_about(each, tracks, track)}
         if actions == {"spare"}:
-            return FaceOutcome(box, "spared", triage.CORRECTED, 0.5, frame=frame)
+            return FaceOutcome(box, "spared", CORRECTED, 0.5, frame=frame)
         if "cover" in actions:
-            return FaceOutcome(box, "covered", triage.CORRECTED, 0, frame=frame)
-        if likeness is not None and not actions:
-            return replace(triage.spared(box, likeness), frame=frame)
+            return FaceOutcome(box, "covered", CORRECTED, 0, frame=frame)
+        if match and match.is_spared and not actions:
+            return FaceOutcome(box, "spared", "", 0, frame=frame)
         person = pseudonym.person if pseudonym else None
         if pseudonym:
             self._strangers[track] = sample_stranger(self._seeds[0], pseudonym.secret)
@@ -138,7 +140,9 @@ class VideoAnonymizer:
             elif face.track in self._strangers and self._can_replace(face, index):
                 disguises.append(Disguise(face.analysis, self._drawable(face.track)))
             else:
-                covers.append(Cover.of_face(landmarks, 1 if face.is_seen else UNSEEN_SCALE))
+                covers.append(
+                    Cover.of_spot(Spot.of_face(landmarks, 1 if face.is_seen else UNSEEN_SCALE))
+                )
         settled = [*spared, *(disguise.host.landmarks for disguise in disguises)]
         bridged = [(None, square) for frames, square in self._bridges if index in frames]
         waived = [c for c in self._corrections if c.action == "spare" and c.lasts(index)]
@@ -146,7 +150,7 @@ class VideoAnonymizer:
             if track is None and any(each.holds(square.centre_px) for each in waived):
                 continue
             if not (track and self._is_spared(track)) and not _is_among(square, settled):
-                covers.append(Cover.of_square(square, UNSEEN_SCALE))
+                covers.append(Cover.of_spot(Spot.of_square(square, UNSEEN_SCALE)))
                 if track is None:
                     self._note_loose(square, index)
         if not (disguises or covers):
@@ -162,7 +166,7 @@ class VideoAnonymizer:
             if face.is_seen
             else (False, "lost from sight for a while", BRIDGED_DOUBT)
         )
-        box = triage.box_of(face.analysis.landmarks, self._shape)
+        box = box_of(face.analysis.landmarks, self._shape)
         with self._lock:
             self._frames[face.track, can_replace] += 1
             worst = self._outcomes[face.track]
@@ -172,8 +176,8 @@ class VideoAnonymizer:
         return can_replace
 
     def _note_loose(self, square: Square, index: int) -> None:
-        box = box_of_square(square, self._shape)
-        outcome = FaceOutcome(box, "covered", triage.NO_LANDMARKS, triage.BOX_DOUBT, frame=index)
+        box = Spot.of_square(square).box(self._shape)
+        outcome = FaceOutcome(box, "covered", NO_LANDMARKS, BOX_DOUBT, frame=index)
         with self._lock:
             if index <= (self._outcomes.setdefault(None, outcome).frame or 0):
                 self._outcomes[None] = outcome
@@ -194,19 +198,10 @@ def _is_about(correction: Correction, tracks: Tracks, track: Track) -> bool:
     return correction.holds(tracks.landmarks(track, frame).centre_px)
 
 
-def _kept(tracks: Tracks, keep: Sequence[Person]) -> dict[Track, float]:
-    large = [track for track in tracks.all if keep and is_large(tracks, track)]
-    kept: dict[Track, float] = {}
-    for person in keep:
-        likenesses = {track: likeness_of(person, tracks, track) for track in large}
-        kept |= likeliest(likenesses, triage.KEEP_COSINE)
-    return kept
-
-
 def is_large(tracks: Tracks, track: Track) -> bool:
     """Whether a recogniser has enough to go by."""
     widths_px = [sighting.face.width_px for sighting in tracks.clearest(track, 8)]
-    return bool(np.median(widths_px) >= triage.SMALLEST_PX)
+    return bool(np.median(widths_px) >= SMALLEST_PX)
 
 
 def _meant(pseudonym: Pseudonym, tracks: Tracks) -> Track:

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from facegraft.arrays import Floats
-from facegraft.jobs.anonymize.finding import search_hard
+from facegraft.jobs.anonymize.finding import SMALLEST_PX, search_hard
 from facegraft.jobs.anonymize.outcome import SearchKind
-from facegraft.jobs.anonymize.triage import SMALLEST_PX
 from facegraft.media.files import is_video
 from facegraft.media.reading import load_picture
 from facegraft.perception.recognition import Recognizer
