@@ -46,16 +46,18 @@ def test_what_is_painted_stays_in_front(open_tab, photos):
         return difference(pixels_of(tab.download())[spot], original[spot])
 
     unpainted = change()
+    with photo.redrawn():
+        tab.button("Face").click()
     for tool in "Occluder", "Hair":
-        with photo.redrawn():
-            tab.button(tool).click()
+        tab.button(tool).click()
         with photo.redrawn():
             tab.page.mouse.move(nose["x"] - 20, nose["y"] + nose["height"] / 2)
             tab.page.mouse.down()
             tab.page.mouse.move(nose["x"] + 50, nose["y"] + nose["height"] / 2, steps=2)
             tab.page.mouse.up()
-        assert change() < (0.1 if tool == "Occluder" else 0.8) * unpainted
-        tab.button("Undo").click()
+        assert change() == 0 < unpainted
+        with photo.redrawn():
+            tab.button("Undo").click()
         assert change() == unpainted
 
     with photo.redrawn():  # By keyboard.
@@ -65,15 +67,18 @@ def test_what_is_painted_stays_in_front(open_tab, photos):
 
 
 def test_a_face_is_placed_where_none_was_found(open_tab, photos):
-    tab = open_tab().load(photos["astronaut"], photos["wall"])
-    expect(tab.view.get_by_text("No face was found")).to_be_visible()
+    tab = open_tab().load(photos["astronaut"], photos["hopper"])
+    before = pixels_of(tab.download())
+    tab.upload("Target file", photos["wall"])
+    expect(tab.errors).to_contain_text("no face was found")
+    assert np.array_equal(pixels_of(tab.download()), before)
     with tab.stage("Photo to correct").redrawn():
         tab.go("Correct")
     places = (0.35, 0.4), (0.65, 0.4), None, (0.5, 0.53), (0.42, 0.63), (0.58, 0.63), (0.5, 0.77)
     for name, place in zip(NAMED_POINTS, places, strict=True):
         expect(tab.view.get_by_text(f"click the {name}")).to_be_visible()
         tab.stage("Photo to correct").click(*place) if place else tab.button("Skip").click()
-    expect(tab.button("Face 1")).to_be_visible()
+    expect(tab.button("Place a missed face")).to_be_visible()
     changed = np.abs(pixels_of(tab.download()) - 180).max(axis=2) > 20
     assert changed[145:175, 140:180].any(), "an eye is drawn where its corner was placed"
     assert not changed[:, :60].any()

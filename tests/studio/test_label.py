@@ -26,7 +26,6 @@ def test_a_click_takes_one_region_out_of_the_downloaded_set(open_tab, photos, tm
     tab.button("Next").click()
     expect(tab.view.get_by_text("Frame 3 of 3")).to_be_visible()
     tab.button("Drop this frame").click()
-    tab.page.get_by_role("dialog").get_by_role("button", name="Drop").click()
     expect(tab.view.get_by_text("Frame 2 of 2")).to_be_visible()
 
     after, (first, second, _) = downloaded("after"), before.names

@@ -24,6 +24,13 @@ def command(
         Path | None,
         typer.Option(metavar="SET", help="A label set to correct or add to, or a new folder."),
     ] = None,
+    review: Annotated[
+        tuple[Path, Path] | None,
+        typer.Option(metavar="IN OUT", help="Review the run of `anonymize` from IN to OUT."),
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="That run's --record, if it had one.")
+    ] = None,
     max_upload_mb: Annotated[
         int, typer.Option(metavar="N", min=1, help="The largest file that it takes.")
     ] = 1000,
@@ -33,6 +40,8 @@ def command(
     from importlib.util import find_spec
     from threading import Thread
 
+    if record and not review:
+        raise InputError("--record names the record of a run; give that run with --review IN OUT")
     if not find_spec("nicegui"):
         raise MissingExtraError("the studio", "studio")
 
@@ -41,6 +50,7 @@ def command(
     from facegraft.jobs.swap.photo import swap
     from facegraft.media.samples import sample_paths
     from facegraft.method import PRESETS
+    from facegraft.studio.editing.review import open_run
     from facegraft.studio.server import listen, serve
     from facegraft.studio.settings import Settings
     from facegraft.training.label_set import LabelSet
@@ -59,6 +69,7 @@ def command(
             library=library or user_data_path("facegraft", appauthor=False) / "hairstyles",
             label_set=LabelSet.open_or_create(label_set) if label_set else None,
             max_upload_mb=max_upload_mb,
+            run=open_run(*review, record) if review else (),
         )
         # Models are fetched and kernels compiled now, so that a first swap waits for neither.
         say("Starting the studio; the first time, this takes a minute or two.")

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
@@ -49,7 +51,8 @@ class StoredHairstyle:
 def file_stem(name: str) -> str:
     """The name, less what some file system cannot hold."""
     stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", unicodedata.normalize("NFC", name)).strip(" .")
-    if not stem or not name.isprintable() or len(stem.encode()) > MAX_NAME_BYTES:
+    is_one_line = not {"Cc", "Cs", "Zl", "Zp"} & set(map(unicodedata.category, name))
+    if not stem.strip() or not is_one_line or len(stem.encode()) > MAX_NAME_BYTES:
         raise InputError(f"{name!r} cannot name a hairstyle; use a few words on one line")
     return stem
 
@@ -60,7 +63,9 @@ def place_for(
     """Where a style of that name goes. Raises if one is there already, unless `force`."""
     if Path(library).exists() and not Path(library).is_dir():
         raise OutputError(f"{library}: is a file, and a library is a folder; pick another name")
-    path = _find(name, library) or Path(library, file_stem(name) + HAIRSTYLE_SUFFIX)
+    if not (path := _find(name, library)):
+        is_taken = _with_stem(file_stem(name), library)
+        path = Path(library, (_own_stem(name) if is_taken else file_stem(name)) + HAIRSTYLE_SUFFIX)
     if path.exists() and not force:
         raise OutputError(f"{path}: is in the library already; pick another name or use --force")
     check_replaceable(path, inputs, force=force, is_ours=partial(holds, HAIRSTYLE))
@@ -113,17 +118,35 @@ def remove_hairstyle(name: str, library: PathLike) -> None:
 
 
 def _find(name: str, library: PathLike) -> Path | None:
-    wanted = file_stem(name).casefold()
+    if path := _with_stem(_own_stem(name), library):
+        return path
+    if path := _with_stem(file_stem(name), library):
+        with suppress(InputError):  # A damaged file goes by its stem.
+            stored = describe_hairstyle(path).name
+            if _folded(name) not in (_folded(stored), _folded(path.stem)):
+                return None
+    return path
+
+
+def _own_stem(name: str) -> str:
+    """For a name whose `file_stem` is taken by another, as "Bob <5" is by "Bob >5"."""
+    return f"{file_stem(name)} {crc32(_folded(name).encode()):08x}"
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip(" .").casefold()
+
+
+def _with_stem(stem: str, library: PathLike) -> Path | None:
     paths = hairstyle_paths(library) if Path(library).is_dir() else []
-    return next(
-        (p for p in paths if unicodedata.normalize("NFC", p.stem).casefold() == wanted), None
-    )
+    return next((path for path in paths if _folded(path.stem) == _folded(stem)), None)
 
 
 def _summary(archive: Archive, path: Path) -> StoredHairstyle:
     """The file's name wins where it was renamed, so that two styles never share a name."""
     manifest = archive.manifest
-    name = manifest["name"] if file_stem(manifest["name"]) == path.stem else path.stem
+    name = manifest["name"]
+    name = name if path.stem in (file_stem(name), _own_stem(name)) else path.stem
     count = int(number(len(manifest["views"]), 1, MAX_VIEWS))
     return StoredHairstyle(name, count, tuple(map(str, manifest["warnings"])), path)
 

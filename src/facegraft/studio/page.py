@@ -1,23 +1,28 @@
 """The frame of the page. Views stay built while they are hidden, so switching loses nothing."""
 
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from nicegui import ui
 
-from facegraft.studio.desk import Desk
+from facegraft.studio.editing.review import Review
+from facegraft.studio.editing.swap import swap_history
 from facegraft.studio.tabs import Tab
+from facegraft.studio.view import View
 from facegraft.studio.views.anonymize import AnonymizeView
+from facegraft.studio.views.best_take import BestTakeView
 from facegraft.studio.views.correct import CorrectView
 from facegraft.studio.views.label import LabelView
 from facegraft.studio.views.swap import SwapView
 from facegraft.studio.views.try_on import TryOnView
-from facegraft.studio.widgets import View, box, hint, image
+from facegraft.studio.widgets import box, hint, image
 
 STATIC = Path(__file__).with_name("static")
 
 
-def build_page(tab: Tab) -> None:
+def build_page(tab: Tab, run: tuple[Review, ...] = ()) -> None:
+    """With a `run` to review, it opens on Anonymize."""
     ui.add_css(STATIC / "studio.css")
     ui.colors(primary="#0f766e")
     with box("bar", "header"):
@@ -26,12 +31,13 @@ def build_page(tab: Tab) -> None:
             ui.label("facegraft")
         names = ui.tabs().props("no-caps active-color=primary")
         hint("Your photos stay on this computer").classes("promise")
-    desk = Desk()
-    views: dict[str, View] = {
-        "Swap": SwapView(tab, desk),
-        "Correct": CorrectView(tab, desk),
+    swap = swap_history()
+    views: dict[str, View[Any]] = {
+        "Swap": SwapView(tab, swap),
+        "Correct": CorrectView(tab, swap),
+        "Best take": BestTakeView(tab),
         "Try-on": TryOnView(tab),
-        "Anonymize": AnonymizeView(tab),
+        "Anonymize": AnonymizeView(tab, run),
         "Label": LabelView(tab),
     }
 
@@ -40,9 +46,11 @@ def build_page(tab: Tab) -> None:
             view.visible = name == names.value
         await views[str(names.value)].refresh()
 
+    first = "Anonymize" if run else "Swap"
     with names:
         for name, view in views.items():
             ui.tab(name)
-            view.props["aria-label"], view.visible = name, name == "Swap"
-    names.value = "Swap"
+            view.props["aria-label"], view.visible = name, name == first
+    names.value = first
     names.on_value_change(switch)
+    ui.timer(0, switch, once=True)

@@ -1,5 +1,6 @@
 """Serve the studio on loopback until it is stopped, and then delete all that it was given."""
 
+import secrets
 import shutil
 import socket
 import tempfile
@@ -31,32 +32,36 @@ def listen(port: int) -> socket.socket:
 def serve(listener: socket.socket, settings: Settings, on_ready: Callable[[str], object]) -> None:
     """`on_ready` is given the page's address. NiceGUI allows one studio in a process."""
     with _own_folder() as folder, ThreadPoolExecutor() as pool:
-        tabs = Tabs(folder, settings, pool)
+        tabs, secret = Tabs(folder, settings, pool), secrets.token_hex(16)
         config = uvicorn.Config(
-            _app(tabs),
+            _app(tabs, secret),
             log_level="error",
             proxy_headers=False,
             ws_per_message_deflate=False,  # Most of the traffic is JPEG.
             timeout_graceful_shutdown=2,
         )
         server = uvicorn.Server(config)
-        on_ready(f"http://{LOOPBACK}:{listener.getsockname()[1]}/")
+        query = f"?run={secret}" if settings.run else ""
+        on_ready(f"http://{LOOPBACK}:{listener.getsockname()[1]}/{query}")
         try:
             server.run([listener])
         finally:
             tabs.close_all()
 
 
-def _app(tabs: Tabs) -> FastAPI:
+def _app(tabs: Tabs, secret: str) -> FastAPI:
+    """A run shows its originals, so it opens only at the address that holds `secret`."""
     app = FastAPI(openapi_url=None)
     guard(app, tabs.settings.max_upload_mb * MEGABYTE)
     app.include_router(tabs.routes())
 
     @ui.page("/")
-    def page(client: Client) -> None:
+    def page(client: Client, run: str = "") -> None:
         tab = tabs.open()
         client.on_delete(lambda: tabs.close(tab))
-        build_page(tab)
+        build_page(
+            tab, tabs.settings.run if secrets.compare_digest(run.encode(), secret.encode()) else ()
+        )
 
     ui.run_with(
         app,

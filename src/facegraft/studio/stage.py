@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -9,13 +10,14 @@ from nicegui import events, ui
 
 from facegraft.media.picture import Picture
 from facegraft.model.mask import Box, box_around
-from facegraft.studio.editing.window import window_on
+from facegraft.studio.editing.window import Window, window_on
 from facegraft.studio.pictures import Patch, patch_of
+from facegraft.studio.tabs import Tab
 from facegraft.studio.work import Work
 
 Tool: TypeAlias = Literal["pan", "pick", "paint", "box", "turn"]
-FullSize: TypeAlias = Callable[[], Sequence[Picture]]
-"""Gives the pictures that a stage shows previews of: the one it has, then the one before."""
+Detail: TypeAlias = Callable[[Box], Sequence[Window]]
+"""Gives a box of the stage's picture in its own pixels, and then of the one before."""
 
 DETAIL_PX = 1800
 
@@ -30,16 +32,22 @@ class Mark:
     kind: str = ""
 
 
+def detail_of(pictures: Callable[[], Sequence[Picture]]) -> Detail:
+    """The full-size `pictures` are made when the user first zooms in."""
+    made = cache(pictures)
+    return lambda box: [window_on(each, DETAIL_PX, box) for each in made()]
+
+
 class Stage(ui.element, component="static/stage.js"):
     """Emits `pick` {x, y}, `stroke` {points}, `box` {box}, `turn` {x, y} in shares of its width,
     `move` {name, x, y} for one of its points and `mark` {number}.
     """
 
-    def __init__(self, name: str, *, detail_work: Work | None = None) -> None:
+    def __init__(self, name: str, tab: Tab) -> None:
         super().__init__()
         self.props.update(name=name, revision=0)
-        self._work, self._bounds = detail_work, (0, 0, 1, 1)
-        self._full_size: FullSize | None = None
+        self._work, self._bounds = Work(tab), (0, 0, 1, 1)
+        self._detail: Detail | None = None
         # Each picture is an element of its own, so that it is sent only when it changes.
         # The second of each two is the detail.
         with self.add_slot("after"):
@@ -54,10 +62,10 @@ class Stage(ui.element, component="static/stage.js"):
         *,
         before: Patch | None = None,
         parting_px: float = 0,
-        full_size: FullSize | None = None,
+        detail: Detail | None = None,
     ) -> None:
-        """With `before`, a slider that starts at `parting_px`. Zooming in calls `full_size`."""
-        self._bounds, self._full_size = picture.box, full_size
+        """With `before`, a slider that starts at `parting_px`. Zooming in calls `detail`."""
+        self._bounds, self._detail = picture.box, detail
         layers = zip(self._after + self._before, (picture, None, before, None), strict=True)
         for layer, patch in layers:
             layer.draw(patch, picture.box)
@@ -74,15 +82,16 @@ class Stage(ui.element, component="static/stage.js"):
         self.props["points"] = {name: list(point) for name, point in points_px.items()}
 
     async def _sharpen(self, event: events.GenericEventArguments) -> None:
-        full_size, bounds = self._full_size, self._bounds
-        if full_size is None or self._work is None:
+        detail, bounds = self._detail, self._bounds
+        if detail is None:
             return
-        box = box_around(np.reshape(event.args["box"], (2, 2)), 0, (bounds[3], bounds[2]))
+        corners_px = np.reshape(event.args["box"], (2, 2)).clip(bounds[:2], bounds[2:])
+        box = box_around(corners_px, 0, (bounds[3], bounds[2]))
         patches = await self._work.run(
             "Drawing the detail",
-            lambda _: [patch_of(window_on(each, DETAIL_PX, box)) for each in full_size()],
+            lambda _: [patch_of(each) for each in detail(box)],
         )
-        if patches and full_size is self._full_size:
+        if patches and detail is self._detail:
             for layer, patch in zip((self._after[1], self._before[1]), patches, strict=False):
                 layer.draw(patch, bounds)
 

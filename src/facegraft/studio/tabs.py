@@ -19,7 +19,7 @@ from facegraft.media.picture import Picture
 from facegraft.media.reading import decode_picture
 from facegraft.studio.settings import Settings
 
-_ADVICE_FOR_THE_COMMAND = re.compile(r",? or use --force.*")
+_FOR_THE_COMMAND = re.compile(r"(^|\s)--[a-z]|`facegraft ")
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,15 @@ class Tab:
     def url(self) -> str:
         return f"/files/{self.folder.name}"
 
+    def new_folder(self) -> Path:
+        folder = self.folder / secrets.token_hex(8)
+        folder.mkdir(parents=True)
+        return folder
+
     def new_file(self, name: str) -> File:
         given = PurePosixPath(name)
         stem, suffix = re.sub(r"[^\w-]+", "_", given.stem), re.sub(r"[^\w.]", "", given.suffix)
-        folder = self.folder / secrets.token_hex(8)
-        folder.mkdir(parents=True)
-        file = File(folder / f"{stem[:40] or 'file'}{suffix[:8]}", name)
+        file = File(self.new_folder() / f"{stem[:40] or 'file'}{suffix[:8]}", name)
         self.files[file.key] = file
         return file
 
@@ -80,7 +83,15 @@ class Tab:
             text = text.replace(str(file.path), file.name)
         for folder in self.folder, self.settings.library:
             text = text.replace(f"{folder}{os.sep}", "")
-        return f"{_ADVICE_FOR_THE_COMMAND.sub('', text).rstrip('.')}."
+        cause, *advice = text.rstrip(".").split("; ")
+        return f"{'; '.join([cause, *filter(None, map(_without_commands, advice))])}."
+
+
+def _without_commands(advice: str) -> str:
+    """Those of its alternatives that do not need the command line."""
+    alternatives = re.split(r",? or ", advice)
+    kept = [each for each in alternatives if not _FOR_THE_COMMAND.search(each)]
+    return advice if kept == alternatives else " or ".join(kept).removeprefix("or ")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ from typing import Any
 
 from nicegui import events, ui
 
-from facegraft.media.files import PICTURE_SUFFIXES
+from facegraft.media.files import PICTURE_SUFFIXES, output_suffix_for
 from facegraft.media.picture import Picture
 from facegraft.studio.pictures import data_url
 from facegraft.studio.settings import MEGABYTE
 from facegraft.studio.tabs import File, Tab
-from facegraft.studio.work import Work
+from facegraft.studio.work import Work, clear_errors
 
 
 class Drop(ui.element, component="static/drop.js"):
@@ -27,9 +27,13 @@ class Drop(ui.element, component="static/drop.js"):
         *,
         suffixes: Iterable[str] = PICTURE_SUFFIXES,
         multiple: bool = False,
+        takes_strays: bool = True,
     ) -> None:
+        """`takes_strays` is for files that are dropped elsewhere in its view."""
         super().__init__()
-        self.props.update(name=name, prompt=prompt, url=tab.url, multiple=multiple)
+        self.props.update(
+            name=name, prompt=prompt, url=tab.url, multiple=multiple, strays=takes_strays
+        )
         limit = tab.settings.max_upload_mb * MEGABYTE
         self.props.update(accept=",".join(sorted(suffixes)), limit=limit)
         self.work = Work(tab)
@@ -37,6 +41,7 @@ class Drop(ui.element, component="static/drop.js"):
         async def received(event: events.GenericEventArguments) -> None:
             await on_files([tab.files[key] for key in event.args["keys"]])
 
+        self.on("started", lambda: clear_errors(self.client.content))
         self.on("received", received)
         self.on("problem", lambda event: self.work.complain(event.args["sentence"]))
 
@@ -67,13 +72,20 @@ def button(
 
 
 def choice(
-    name: str, options: Mapping[Any, str], on_change: Callable[[], object], value: object = None
+    name: str, options: Mapping[Any, str], on_change: Callable[[Any], object], value: object = None
 ) -> ui.toggle:
     """Without a `value`, the first option starts chosen."""
     value = value or next(iter(options))
-    toggle = ui.toggle(dict(options), value=value, on_change=lambda: on_change())
+    toggle = ui.toggle(dict(options), value=value, on_change=lambda event: on_change(event.value))
     toggle.props["aria-label"] = name
     return toggle.props("no-caps unelevated spread role=group").classes("choice")
+
+
+def field(name: str, options: Mapping[Any, str], on_change: Callable[[Any], object]) -> ui.toggle:
+    """A `choice` with its name beside it."""
+    with box("field"):
+        ui.label(name)
+        return choice(name, options, on_change)
 
 
 def slider(
@@ -102,28 +114,13 @@ def placeholder(icon: str, title: str, text: str) -> Iterator[ui.element]:
         yield element
 
 
-def renamed(name: str, ending: str, suffix: str) -> str:
-    return f"{PurePosixPath(name).stem}-{ending}{suffix}"
+def renamed(name: str, ending: str, suffix: str | None = None) -> str:
+    """The name of a download. Without a `suffix`, it keeps the format of the file of `name`."""
+    return f"{PurePosixPath(name).stem}-{ending}{suffix or output_suffix_for(name)}"
 
 
-def picture_suffix(name: str) -> str:
-    """A result keeps the format that its photo's name gives."""
-    suffix = PurePosixPath(name).suffix.lower()
-    return suffix if suffix in PICTURE_SUFFIXES else ".png"
-
-
-class View(ui.element):
-    """A panel of controls beside the main area."""
-
-    def __init__(self, tab: Tab) -> None:
-        super().__init__()
-        self.tab = tab
-        with self.classes("view").props("role=tabpanel"):
-            self.panel, self.main = box("panel"), box("main")
-
-    async def refresh(self) -> None:
-        """Bring all of it up to date. It is called whenever the view is opened."""
-        raise NotImplementedError
+def as_sentence(text: str) -> str:
+    return text and f"{text[0].upper()}{text[1:]}."
 
 
 class Chips(ui.element):

@@ -4,14 +4,13 @@ import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from pathlib import Path
 from threading import Event, Lock
 from typing import TypeVar
 
 from nicegui import ui
 
 from facegraft.errors import FacegraftError
-from facegraft.studio.tabs import File, Tab
+from facegraft.studio.tabs import Tab
 from facegraft.video.editing import Progress
 
 Value = TypeVar("Value")
@@ -28,7 +27,7 @@ class Work(ui.element):
     def __init__(self, tab: Tab) -> None:
         super().__init__()
         self._tab, self._turn, self._stop = tab, Lock(), Event()
-        self._downloads: list[File] = []
+        self._stop.set()
         with self.classes("work"):
             with ui.element().classes("busy").props("role=status") as self._busy:
                 self._label = ui.label()
@@ -37,8 +36,12 @@ class Work(ui.element):
             self._error = ui.label().classes("error").props("role=alert")
         self._busy.visible = False
 
+    @property
+    def is_busy(self) -> bool:
+        return not self._stop.is_set()
+
     def cancel(self) -> None:
-        """A job ends when it next reports progress. One that never does runs out unheeded."""
+        """A job ends when it next reports progress. The result of one that never does is lost."""
         self._stop.set()
         self._busy.visible = False
         self._error.text = ""
@@ -46,14 +49,23 @@ class Work(ui.element):
     def complain(self, sentence: str) -> None:
         self._error.text = sentence
 
-    async def run(self, doing: str, job: Callable[[Progress], Value]) -> Value | None:
-        """What `job` returns, or None if it fails, is cancelled or is overtaken."""
+    async def run(
+        self,
+        doing: str,
+        job: Callable[[Progress], Value],
+        *,
+        holds: Callable[[], bool] = lambda: True,
+    ) -> Value | None:
+        """What `job` returns, or None if it fails, is cancelled or is overtaken.
+
+        It is also stopped once `holds` is false.
+        """
         self.cancel()
         stop = self._stop = Event()
         state: tuple[str, int, int | None] = doing, 0, None
 
         def is_wanted() -> bool:
-            return not (stop.is_set() or self._tab.closed.is_set())
+            return not (stop.is_set() or self._tab.closed.is_set()) and holds()
 
         def report(stage: str, done: int, total: int | None) -> None:
             nonlocal state
@@ -69,12 +81,14 @@ class Work(ui.element):
         future = asyncio.wrap_future(self._tab.pool.submit(take_turn))
         while not (await asyncio.wait([future], timeout=PROGRESS_EVERY_S))[0] and is_wanted():
             self._show(*state)
-        if not is_wanted():
+        was_wanted = is_wanted()
+        if stop is self._stop:
+            self.cancel()
+        if not was_wanted:
             if not future.cancel():
                 future.exception()  # Or asyncio would log it as overlooked.
             return None
         error = future.exception()
-        self._busy.visible = False
         if not isinstance(error, Exception):
             return future.result()
         if not isinstance(error, FacegraftError | OSError):
@@ -82,24 +96,15 @@ class Work(ui.element):
         self.complain(self._tab.describe(error))
         return None
 
-    async def download(
-        self, doing: str, name: str, write: Callable[[Path, Progress], object]
-    ) -> File | None:
-        """Have `write` make a file, and hand it to the browser as `name`."""
-        file = self._tab.new_file(name)
-        self._downloads.append(file)
-        if not await self.run(doing, lambda progress: [write(file.path, progress)]):
-            file.remove()
-            return None
-        self.client.download(self._tab.url_of(file), name)
-        return file
-
-    def discard_downloads(self) -> None:
-        while self._downloads:
-            self._downloads.pop().remove()
-
     def _show(self, stage: str, done: int, total: int | None) -> None:
         self._label.text = f"{stage}: {done} of {total}" if total else f"{stage}…"
         self._bar.props["indeterminate"] = not total
         self._bar.value = done / total if total else 0
         self._busy.visible = True
+
+
+def clear_errors(within: ui.element) -> None:
+    """An error is about the user's last action, so it goes with the next."""
+    for each in within.descendants():
+        if isinstance(each, Work):
+            each.complain("")

@@ -4,28 +4,27 @@ import cv2
 import numpy as np
 import pytest
 
-from facegraft.jobs.anonymize.finding import search_hard
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.media.samples import sample_paths
 from facegraft.method import AUTO, PRESETS
 from facegraft.model.segmentation import Part
 from facegraft.studio.editing.face import Move, Stroke
-from facegraft.studio.editing.photo import DraftPhoto
-from facegraft.studio.editing.review import Review
-from facegraft.studio.editing.swap import DraftSwap
+from facegraft.studio.editing.history import History
+from facegraft.studio.editing.photo import Photo
+from facegraft.studio.editing.swap import SwapState
 from facegraft.studio.editing.window import seen_through, window_on
 
 NOSE = "tip of the nose"
 
 
 @pytest.fixture(scope="module")
-def draft():
+def state():
     source, target = (
-        DraftPhoto.of(Picture(cv2.resize(load_picture(path).pixels, None, None, 2, 2)))
+        Photo.of(Picture(cv2.resize(load_picture(path).pixels, None, None, 2, 2)))
         for path in sample_paths()
     )
-    return DraftSwap().with_photo("source", source).with_photo("target", target)
+    return SwapState().with_photo("source", source).with_photo("target", target)
 
 
 def share_of_the_change(preview, result, window):
@@ -35,48 +34,26 @@ def share_of_the_change(preview, result, window):
     return error / change
 
 
-def test_a_window_maps_pixel_centres_as_its_resizing_does(draft):
+def test_a_window_maps_pixel_centres_as_its_resizing_does(state):
     pixels = np.zeros((100, 120, 3), np.uint8)
     pixels[50:54, 31:35] = 255
     window = window_on(Picture(pixels), 20, (11, 10, 91, 70))
     assert np.argwhere(window.picture.pixels[..., 0]).tolist() == [[10, 5]]
     assert window.point((32.5, 51.5)) == (5, 10)
-    face = draft.target.faces[1].analysis()
+    face = state.target.faces[1].analysis()
     seen = seen_through(window, face).geometry.vertices_px
     assert seen[7, :2] == pytest.approx(window.point(face.geometry.vertices_px[7, :2]), abs=1e-3)
 
 
 @pytest.mark.parametrize("method", PRESETS.values(), ids=PRESETS)
-def test_a_preview_matches_the_result(draft, method):
-    draft = replace(draft, method=method)
-    window = window_on(draft.target.picture, 400, (100, 50, 900, 850))
-    assert share_of_the_change(draft.preview(window), draft.result, window) < 0.25
+def test_a_preview_matches_the_result(state, method):
+    recipe = replace(state, method=method).recipe
+    window = window_on(state.target.picture, 400, (100, 50, 900, 850))
+    assert share_of_the_change(recipe.preview(window), recipe.result(), window) < 0.25
 
 
-def test_a_preview_of_an_anonymization_matches_the_result(draft):
-    picture = draft.source.picture
-    review, window = Review(picture, search_hard(picture)), window_on(picture, 512)
-    for status in "replaced", "covered":
-        review = replace(review, corrections=review.deciding((), review.faces[0], status))
-        assert review.faces[0].status == status
-        assert share_of_the_change(review.preview(window), review.result, window) < 0.35
-
-
-def test_a_renewed_preview_equals_one_that_is_drawn_afresh(draft):
-    head = draft.source.picture.pixels[50:450, 300:600]
-    picture = Picture(np.hstack([head, head[:, ::-1], head, head[:, ::-1]]))
-    earlier, window = Review(picture, search_hard(picture)), window_on(picture, 600)
-    for status in "spared", "covered", "replaced":
-        corrections = earlier.deciding(earlier.corrections, earlier.faces[0], status)
-        review = replace(earlier, corrections=corrections)
-        renewed = review.renewed(window, earlier, earlier.preview(window))
-        assert review.faces[0].status == status
-        assert np.array_equal(renewed.picture.pixels, review.preview(window).picture.pixels)
-        earlier = review
-
-
-def test_an_edit_reruns_only_the_stages_after_it(draft):
-    face = draft.target.faces[1]
+def test_an_edit_reruns_only_the_stages_after_it(state):
+    face = state.target.faces[1]
     plain, (x, y) = face.analysis(), face.points_px[NOSE]
     assert face.analysis(replace(AUTO, skin="source")) is plain
     painted = face.edited(Stroke(Part.OTHER, 20, ((x, y),))).analysis()
@@ -87,17 +64,22 @@ def test_an_edit_reruns_only_the_stages_after_it(draft):
     assert moved.landmarks.points_px[1, :2] == pytest.approx([x + 9, y], abs=0.01)
 
 
-def test_undo_and_redo_retrace_the_edits_until_a_new_one(draft):
-    first, second = Move(NOSE, (1, 2)), Move(NOSE, (3, 4))
-    undone = draft.target.faces[1].edited(first).edited(second).undo().undo().undo()
-    assert undone.edits == ()
-    assert undone.redo().redo().redo().edits == (first, second)
-    assert undone.edited(second).redo().edits == (second,)
+def test_undo_and_redo_retrace_the_changes_until_a_new_one():
+    history = History("a")
+    for state in "bbc":
+        history.commit(state)
+    seen = []
+    for step in *[history.undo] * 3, history.redo:
+        step()
+        seen.append(history.state)
+    history.commit("d")
+    history.redo()
+    assert [*seen, history.state] == list("baabd")
 
 
-def test_a_new_source_keeps_the_targets_pairs_and_corrections(draft):
-    face = draft.target.faces[1].edited(Move(NOSE, (1, 2)))
-    draft = draft.with_face("target", 2, face).toggled(1, 1).toggled(2, 1)
-    renewed = draft.with_photo("source", draft.source)
-    assert renewed.pairs == {2: 1}
+def test_a_new_source_keeps_the_targets_pairs_and_corrections(state):
+    face = state.target.faces[1].edited(Move(NOSE, (1, 2)))
+    state = state.with_face("target", 2, face).toggled(1).toggled(2)
+    renewed = state.with_photo("source", state.target)
+    assert renewed.pairs == {2: state.chosen}
     assert renewed.target.faces[2] is face

@@ -9,11 +9,13 @@ from typing import Any, TypeAlias, TypeVar
 import cv2
 import numpy as np
 
+from facegraft.arrays import Floats, Pixels
+from facegraft.compositing.layers import draw
 from facegraft.jobs.reconstruct.photo import reconstruct
 from facegraft.media.picture import Picture
 from facegraft.method import AUTO, Method
 from facegraft.model.landmarks import Landmarks
-from facegraft.model.mask import box_around, hull, scale_of
+from facegraft.model.mask import box_around, hull, scale_of, within
 from facegraft.model.reconstruction import Face
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.guided import NAMED_POINTS, landmarks_from_points
@@ -27,6 +29,8 @@ Value = TypeVar("Value")
 CLOSE_UP_PX = 800
 CLOSE_UP_REACH = 0.6
 """In sides of the segmenter's square, from its centre: all that a new face can change."""
+FADE = 0.015
+"""In face widths: how far around a stroke the original fades into the result."""
 _SUBPIXEL_BITS = 4
 
 
@@ -46,33 +50,45 @@ class Stroke:
     radius_px: float
     points_px: tuple[Point, ...]
 
+    def draw(self, canvas: Pixels, to_canvas: Floats, level: int) -> None:
+        places = move_points(np.array([self.points_px[0], *self.points_px]), to_canvas)
+        line = np.rint(places * 2**_SUBPIXEL_BITS).astype(np.int32)
+        width = max(round(2 * self.radius_px * scale_of(to_canvas)), 1)
+        cv2.polylines(canvas, [line], False, (level,), width, cv2.LINE_AA, _SUBPIXEL_BITS)
+
 
 @dataclass(frozen=True, eq=False)
-class DraftFace:
+class EditedFace:
     picture: Picture
     found: Landmarks
     edits: tuple[Move | Stroke, ...] = ()
-    undone: tuple[Move | Stroke, ...] = ()
+    given_px: Mapping[str, Point] | None = None
+    """The points that were clicked, if the face was placed by hand."""
     _latest: dict[object, tuple[object, Any]] = field(default_factory=dict, repr=False)
     """Each stage's last result, which all the edited copies of one face share."""
     _lock: AbstractContextManager[object] = field(default_factory=RLock, repr=False)
 
     @classmethod
-    def placed(cls, picture: Picture, points_px: Mapping[str, Point]) -> "DraftFace":
+    def placed(cls, picture: Picture, points_px: Mapping[str, Point]) -> "EditedFace":
         """A face that was not found, from four or more of `NAMED_POINTS`."""
-        return cls(picture, landmarks_from_points(picture.pixels, points_px))
+        return cls(picture, landmarks_from_points(picture.pixels, points_px), given_px=points_px)
 
-    def edited(self, edit: Move | Stroke) -> "DraftFace":
-        return replace(self, edits=(*self.edits, edit), undone=())
+    def edited(self, edit: Move | Stroke) -> "EditedFace":
+        """A placed face is fitted anew when a point moves, so that no trace of a slip stays."""
+        if self.given_px and isinstance(edit, Move):
+            placed = self.placed(self.picture, {**self.given_px, edit.name: edit.to_px})
+            return replace(placed, edits=self.edits)
+        return replace(self, edits=(*self.edits, edit))
 
-    def undo(self) -> "DraftFace":
-        return replace(self, edits=self.edits[:-1], undone=self.undone + self.edits[-1:])
-
-    def redo(self) -> "DraftFace":
-        return replace(self, edits=self.edits + self.undone[-1:], undone=self.undone[:-1])
+    @property
+    def strokes(self) -> list[Stroke]:
+        return [edit for edit in self.edits if isinstance(edit, Stroke)]
 
     @property
     def points_px(self) -> dict[str, Point]:
+        """Those that can be dragged."""
+        if self.given_px:
+            return dict(self.given_px)
         found = {name: self.found.points_px[index] for name, index in NAMED_POINTS.items()}
         points = {name: (float(x), float(y)) for name, (x, y, _) in found.items()}
         return points | {move.name: move.to_px for move in self._moves}
@@ -82,17 +98,20 @@ class DraftFace:
         """The head and what is around it."""
         square = head_square(self.found)
         reach_px = CLOSE_UP_REACH * square.side_px
-        box = box_around(np.array([square.centre_px]), reach_px, self.picture.pixels.shape)
+        corners_px = np.add(square.centre_px, [[-reach_px], [reach_px]])
+        # A point that was clicked far astray must show, or it could not be dragged back.
+        shown_px = np.vstack([corners_px, *(self.given_px or {}).values()])
+        box = box_around(shown_px, 0, self.picture.pixels.shape)
         return self._kept("close-up", box, lambda: window_on(self.picture, CLOSE_UP_PX, box))
 
     def analysis(self, method: Method = AUTO) -> Analysis:
         """At the picture's full size."""
-        # These three choose what is drawn, and leave the analysis alone.
-        method = replace(method, skin=AUTO.skin, expression=AUTO.expression, region=AUTO.region)
+        method = method.for_analysis()
         return self._kept(("painted", method), self.edits, lambda: self._painted(method))
 
     def reconstruction(self, method: Method = AUTO) -> Face:
-        analysis = self.analysis(method)
+        # A head needs the light taken out, which not every method does.
+        analysis = self.analysis(AUTO if method.light == "none" else method)
         return self._kept("head", analysis, lambda: reconstruct(analysis, method=analysis.method))
 
     @property
@@ -101,10 +120,9 @@ class DraftFace:
 
     def _painted(self, method: Method) -> Analysis:
         fitted = self._kept(("fitted", method), self._moves, lambda: self._fitted(method))
-        strokes = [edit for edit in self.edits if isinstance(edit, Stroke)]
-        if not strokes or fitted.segmentation is None:
+        if not self.strokes or fitted.segmentation is None:
             return fitted
-        return replace(fitted, segmentation=painted(fitted.segmentation, strokes))
+        return replace(fitted, segmentation=painted(fitted.segmentation, self.strokes))
 
     def _fitted(self, method: Method) -> Analysis:
         pixels = self.picture.pixels
@@ -134,15 +152,34 @@ def _outline_as_face(face: Landmarks) -> Segmentation:
 def painted(segmentation: Segmentation, strokes: list[Stroke]) -> Segmentation:
     """The segmentation with the strokes laid over it, in order."""
     to_crop, probabilities = segmentation.crop_from_picture, segmentation.probabilities.copy()
-    cells_per_px = scale_of(to_crop)
     for stroke in strokes:
-        cells = move_points(np.array([stroke.points_px[0], *stroke.points_px]), to_crop)
-        line = np.rint(cells * 2**_SUBPIXEL_BITS).astype(np.int32)
-        width = max(round(2 * stroke.radius_px * cells_per_px), 1)
         ink = np.zeros(probabilities.shape[:2], np.uint8)
-        cv2.polylines(ink, [line], False, (255,), width, cv2.LINE_AA, _SUBPIXEL_BITS)
+        stroke.draw(ink, to_crop, 255)
         rows, columns = inked = ink.nonzero()
         cover = ink[inked] / np.float32(255)
         probabilities[inked] *= 1 - cover[:, None]
         probabilities[rows, columns, stroke.part] += cover
     return replace(segmentation, probabilities=probabilities)
+
+
+def restore_painted(result: Pixels, original: Window, face: EditedFace) -> None:
+    """Give what was painted as lying in front the original's own pixels back, in place.
+
+    The segmentation keeps the new face off them, but the picture still bends to meet its outline.
+    """
+    in_front = [stroke for stroke in face.strokes if stroke.part != Part.FACE]
+    if not in_front:
+        return
+    fade_px = FADE * face.found.width_px * original.scale
+    reach_px = fade_px + 2 + original.scale * max(stroke.radius_px for stroke in in_front)
+    to_window = cv2.invertAffineTransform(original.to_full)
+    points_px = move_points(np.vstack([stroke.points_px for stroke in in_front]), to_window)
+    box = box_around(points_px, reach_px, result.shape)
+    ink = np.zeros(result[within(box)].shape[:2], np.uint8)
+    if ink.size:
+        to_window[:, 2] -= box[:2]
+        for stroke in face.strokes:
+            stroke.draw(ink, to_window, 0 if stroke.part == Part.FACE else 255)
+        distance_px = cv2.distanceTransform((ink < 128).astype(np.uint8), cv2.DIST_L2, 5)
+        alpha = np.rint(255 * np.clip(1 - distance_px / fade_px, 0, 1)).astype(np.uint8)
+        draw(result, *box[:2], original.picture.pixels[within(box)].copy(), alpha)

@@ -12,7 +12,7 @@ from facegraft.media.colour import to_uint8
 from facegraft.method import Method
 from facegraft.model.mask import hull
 from facegraft.model.segmentation import FACE_PARTS, Part
-from facegraft.studio.editing.face import DraftFace
+from facegraft.studio.editing.face import EditedFace
 from facegraft.studio.editing.window import Window, seen_through
 
 Colour = tuple[int, int, int]
@@ -21,9 +21,8 @@ TINTS = {Part.HAIR: (255, 150, 0), Part.OTHER: (235, 40, 200), Part.FACE: (20, 2
 OPACITY = 0.38
 
 
-def tinted_close_up(face: DraftFace, method: Method) -> Window:
+def tinted(window: Window, face: EditedFace, method: Method) -> Window:
     """The face that may be replaced, the hair, and whatever else lies over the face."""
-    window = face.close_up
     seen, pixels = seen_through(window, face.analysis(method)), window.picture.pixels
     assert seen.segmentation
     box = 0, 0, pixels.shape[1], pixels.shape[0]

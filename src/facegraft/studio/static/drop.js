@@ -1,17 +1,17 @@
 // A place to drop or choose files. Each is sent as the body of one request.
 const drops = new Set();
 
-// A file that misses its place would be opened by the browser. It goes to the free ones instead.
+// A file that misses its place would be opened by the browser. It goes to a place of the open view
+// that takes strays: one for each if they are all empty, else the first empty one, else the last.
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   if (event.defaultPrevented || !event.dataTransfer.files.length) return;
   event.preventDefault();
   const files = [...event.dataTransfer.files];
-  const shown = [...drops].filter((drop) => drop.$el.offsetParent);
+  const shown = [...drops].filter((drop) => drop.strays && drop.$el.offsetParent);
   const free = shown.filter((drop) => !drop.held);
-  if (!free.length) shown[0].complain("Drop it on the file that it is to replace.");
-  else if (free.length !== files.length || free.at(-1).multiple) free[0].receive(files);
-  else free.forEach((drop, index) => drop.receive([files[index]]));
+  if (free.length === files.length) free.forEach((drop, index) => drop.receive([files[index]]));
+  else (free[0] ?? shown.at(-1))?.receive(files);
 });
 
 export default {
@@ -41,9 +41,10 @@ export default {
     url: String,
     accept: String,
     multiple: Boolean,
+    strays: Boolean,
     limit: Number,
   },
-  emits: ["received", "problem"],
+  emits: ["started", "received", "problem"],
   data: () => ({ over: false, request: null, share: 0 }),
   computed: {
     megabytes() {
@@ -67,8 +68,8 @@ export default {
     },
     async receive(files) {
       if (!files.length) return;
-      this.request?.abort();
-      this.complain("");
+      if (!this.multiple) this.request?.abort();
+      this.$emit("started");
       try {
         if (files.length > 1 && !this.multiple) throw new Error("Drop one file here at a time.");
         const large = files.find((file) => file.size > this.limit);

@@ -9,6 +9,7 @@ export default {
   template: `
     <div class="stage" :class="tool" role="group" :aria-label="name" :data-revision="revision"
          tabindex="0" @keydown="key" @wheel.prevent="wheel" @pointerdown="down"
+         @touchstart="pinch" @touchmove="pinch" @touchend="pinch" @touchcancel="pinch"
          @pointermove="drag" @pointerup="up" @pointercancel="gesture = null"
          @pointerleave="cursor = null">
       <q-resize-observer :debounce="0" @resize="size = [$event.width, $event.height]" />
@@ -23,11 +24,11 @@ export default {
           <circle v-if="cursor && tool !== 'pan' && tool !== 'turn'" :cx="onScreen(cursor)[0]"
                   :cy="onScreen(cursor)[1]" :r="radius * scale || 4" />
         </svg>
-        <div v-if="gesture?.kind === 'box'" class="draft" :style="place(drawnBox)" />
+        <div v-if="gesture?.kind === 'box'" class="drawn" :style="place(drawnBox)" />
         <button v-for="mark in marks" :key="mark.number" class="mark" :class="mark.kind"
                 :style="place(mark.box)" :aria-label="mark.name" :data-mark="mark.number"
                 @click="$event.detail || $emit('mark', { number: mark.number })">
-          <span>{{ mark.number }}</span>
+          <span>{{ mark.number || "?" }}</span>
         </button>
         <button v-for="(point, label) in shownPoints" :key="label" class="point" :title="label"
                 :aria-label="label" :data-point="label" :style="placePoint(point)"
@@ -149,7 +150,27 @@ export default {
     },
     wheel(event) {
       if (!this.bounds || this.tool === "turn") return;
-      this.zoomBy(clamp(-event.deltaY / 200, -1, 1), this.under(event));
+      // A pinch on a touchpad comes as a wheel with Ctrl, in far smaller steps.
+      this.zoomBy(clamp(-event.deltaY / (event.ctrlKey ? 40 : 200), -1, 1), this.under(event));
+    },
+    // Two fingers zoom and pan, and drop whatever the first one had begun.
+    pinch({ touches }) {
+      const last = this.fingers;
+      this.fingers = null;
+      if (touches.length !== 2 || !this.bounds || this.tool === "turn") return;
+      const [one, other] = touches;
+      const gap = Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
+      const middle = {
+        clientX: (one.clientX + other.clientX) / 2,
+        clientY: (one.clientY + other.clientY) / 2,
+      };
+      this.fingers = { gap, middle };
+      this.gesture = null;
+      this.moved = {};
+      if (!last) return;
+      const [from, to] = [last.middle, middle].map(this.under);
+      this.look(this.centre.map((at, axis) => at + from[axis] - to[axis]));
+      this.zoomBy(Math.log(gap / last.gap) / Math.log(ZOOM_STEP), from);
     },
 
     down(event) {

@@ -1,68 +1,87 @@
-"""The audit of one photo: a row for each face, with what became of it and why."""
+"""The audit of one file: a row for each face and each drawn box, with what became of it and why."""
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 
 from nicegui import ui
 
-from facegraft.jobs.anonymize.outcome import FaceOutcome, Status
-from facegraft.model.mask import Box
+from facegraft.jobs.anonymize.outcome import Status
 from facegraft.studio.editing.photo import THUMBNAIL_PX
+from facegraft.studio.editing.review import DrawnBox, Entry
 from facegraft.studio.editing.window import Window, window_on
 from facegraft.studio.pictures import data_url
-from facegraft.studio.widgets import box, choice, hint, image
+from facegraft.studio.widgets import box, choice, hint, icon_button, image
 
 VERBS: dict[Status, str] = {"replaced": "Replace", "covered": "Cover", "spared": "Spare"}
-Decide = Callable[[FaceOutcome, Status], object]
 
 
 class FaceList(ui.element):
     """A row stays where it is when its face is corrected, under the pointer and with the focus."""
 
-    def __init__(self, decide: Decide) -> None:
+    def __init__(
+        self,
+        decide: Callable[[int, Status], object],
+        remove: Callable[[DrawnBox], object],
+        go_to_frame: Callable[[int], object],
+    ) -> None:
         super().__init__()
-        self._decide = decide
-        self._window: Window | None = None
-        self._rows: dict[Box, _Row] = {}
+        self.decide, self.remove_box, self.go_to_frame = decide, remove, go_to_frame
+        self._file: object = None
+        self._rows: dict[int | DrawnBox, _Row] = {}
         with self.classes("group"):
             self._summary = ui.label().props("role=status")
 
-    def show(self, faces: list[FaceOutcome], window: Window) -> None:
-        """`window` is on the original photo."""
-        counts = Counter(face.status for face in faces)
+    def show(self, file: object, entries: list[Entry], window: Window) -> None:
+        """`window` is on the original."""
+        counts = Counter(each.outcome.status for each in entries if isinstance(each.subject, int))
         summary = ", ".join(f"{counts[status]} {status}" for status in VERBS if counts[status])
         self._summary.text = f"{summary or 'No face was found'}."
-        kept = {face.box for face in faces} if window is self._window else set()
+        kept = {entry.subject for entry in entries} if file is self._file else set()
         for gone in self._rows.keys() - kept:
             self._rows.pop(gone).delete()
-        self._window = window
-        for number, face in sorted(enumerate(faces, 1), key=lambda each: -each[1].doubt):
-            if face.box not in self._rows:
+        self._file = file
+        for entry in sorted(entries, key=lambda each: -each.outcome.doubt):
+            if entry.subject not in self._rows:
                 with self:
-                    self._rows[face.box] = _Row(face, window, self._decide)
-            self._rows[face.box].show(number, face)
+                    self._rows[entry.subject] = _Row(entry, window, self)
+            self._rows[entry.subject].show(entry)
+
+
+def title_of(entry: Entry) -> str:
+    return f"{'Face' if isinstance(entry.subject, int) else 'Box'} {entry.number}"
 
 
 class _Row(ui.element):
-    def __init__(self, face: FaceOutcome, window: Window, decide: Decide) -> None:
+    def __init__(self, entry: Entry, window: Window, owner: FaceList) -> None:
         super().__init__()
-        self._face = face
-        head = window.box_of(face.box, 2)
+        subject, face = entry.subject, entry.outcome
+        self._is_showing = False
         with self.classes("entry"):
-            image(data_url(window_on(window.picture, THUMBNAIL_PX, head).picture))
+            if (frame := face.frame) is None:
+                head = window.box_of(face.box, 2)
+                image(data_url(window_on(window.picture, THUMBNAIL_PX, head).picture))
+            else:
+                icon_button("movie", f"Show frame {frame}", lambda: owner.go_to_frame(frame))
             with box(""):
                 self._reason = hint()
-                self._toggle = choice("Face", VERBS, lambda: self._chosen(decide), face.status)
+                if isinstance(subject, int):
+                    self._control: ui.element = choice(
+                        "Face",
+                        VERBS,
+                        lambda status: None if self._is_showing else owner.decide(subject, status),
+                        face.status,
+                    )
+            if isinstance(subject, DrawnBox):
+                self._control = icon_button(
+                    "close", "Take it off", lambda: owner.remove_box(subject)
+                )
 
-    def show(self, number: int, face: FaceOutcome) -> None:
-        self._face = face
-        self._reason.text = f"Face {number}: {', '.join(filter(None, [face.status, face.reason]))}"
-        self._toggle.props["aria-label"], self._toggle.value = f"Face {number}", face.status
-
-    def _chosen(self, decide: Decide) -> object:
-        face, status = self._face, self._toggle.value
-        if status == face.status:
-            return None
-        self._face = replace(face, status=status)
-        return decide(face, status)
+    def show(self, entry: Entry) -> None:
+        face, title = entry.outcome, title_of(entry)
+        self._reason.text = f"{title}: {', '.join(filter(None, [face.status, face.reason]))}"
+        if isinstance(self._control, ui.toggle):
+            self._is_showing = True  # What became of a face is no decision of the user's.
+            self._control.props["aria-label"], self._control.value = title, face.status
+            self._is_showing = False
+        else:
+            self._control.props["aria-label"] = f"Take off {title.lower()}"
