@@ -9,11 +9,13 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import imagecodecs
 import pytest
+from PIL import Image
 
 from facegraft.cli import invoke
 from facegraft.media.files import PICTURE_FORMATS, VIDEO_FORMATS, VIDEO_SUFFIXES
-from facegraft.media.picture import Picture, Provenance
+from facegraft.media.picture import Provenance
 from tests.actors import ASTRONAUT, HOPPER, stage
 from tests.clips import write_clip
 
@@ -40,10 +42,11 @@ JOBS = {
 
 @pytest.fixture(autouse=True)
 def _unlabelled_inputs(tmp_path, monkeypatch):
+    """The photos have a colour profile, as most do."""
     monkeypatch.chdir(tmp_path)
     Path("in").mkdir()
     for name, who in ("a.jpg", ASTRONAUT), ("b.jpg", HOPPER):
-        Picture(stage((who, 160))).to_pillow().save(name)
+        Image.fromarray(stage((who, 160))).save(name, icc_profile=imagecodecs.cms_profile("srgb"))
         shutil.copy(name, "in")
     write_clip(Path("clip.mp4"), [stage((HOPPER, 150 + 3 * n)) for n in range(6)])
 

@@ -66,6 +66,10 @@ class Metadata:
         return exif.number(self.exif.photo, exif.FOCAL_LENGTH_35MM) or None
 
     @property
+    def is_animation(self) -> bool:
+        return self.duration_ms is not None
+
+    @property
     def is_panorama(self) -> bool:
         """Whether viewers show it as a sphere, by its mark as an equirectangular projection."""
         return "equirectangular" in self.xmp.get("GPano:ProjectionType", "").lower()

@@ -119,7 +119,7 @@ class _Following(Sequence[Picture]):
         with explaining_failures(self.name):
             first, frames = formats.read_header(io.BytesIO(self.data)), []
             total_px = first.size[0] * first.size[1]
-            if first.metadata.duration_ms is not None:
+            if first.metadata.is_animation:
                 check_total(total_px * (self.length + 1))
             for number in range(1, self.length + 1):
                 header = first.frame(number)

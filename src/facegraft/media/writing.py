@@ -120,8 +120,7 @@ def _encode(picture: Bitmap, kind: str, name: str, signer: "Signer | None") -> b
 
 
 def _frames_held(picture: Bitmap, kind: str) -> list[Bitmap]:
-    is_animation = picture.metadata.duration_ms is not None
-    holds_all = kind in _PAGED or (is_animation and kind in _ANIMATED)
+    holds_all = kind in _PAGED or (picture.metadata.is_animation and kind in _ANIMATED)
     return [picture, *picture.following] if holds_all else [picture]
 
 
@@ -154,7 +153,7 @@ def _of_one_kind(pages: Sequence[Page]) -> list[Page]:
 def _losses(picture: Bitmap, kind: str) -> Iterator[str]:
     """What the picture's own file had, and one of this format will lack."""
     metadata, model, title = picture.metadata, picture.colour_model, kind.upper()
-    is_animation, held = metadata.duration_ms is not None, len(_frames_held(picture, kind))
+    is_animation, held = metadata.is_animation, len(_frames_held(picture, kind))
     count, parts = len(picture.following) + 1, "frames" if is_animation else "pages"
     if held < count:
         other = ".webp or .gif" if is_animation else ".tif"

@@ -4,13 +4,14 @@ import logging
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from itertools import product
 
 from facegraft.errors import NoFaceError
 from facegraft.jobs.cast import Cast
 from facegraft.jobs.sources import Donor
 from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
+from facegraft.model.mask import box_around
 from facegraft.pipeline.analyze import locate_all
 
 Choice = list[tuple[Donor, Landmarks]]
@@ -33,13 +34,13 @@ def swap_frames(
     frames = picture.frames
     if len(frames) == 1:
         return draw(picture, choose(picture))
-    is_animation = picture.metadata.duration_ms is not None
-    cast: Cast[Donor | None] = Cast()
+    is_animation = picture.metadata.is_animation
+    choose_next = _Follower(choose) if by_place and is_animation else choose
     results, bare = [], 0
     for frame in frames:
         choice = []
         with suppress(NoFaceError):
-            choice = _followed(frame, choose, cast) if by_place and is_animation else choose(frame)
+            choice = choose_next(frame)
         results.append(draw(frame, choice) if choice else frame)
         bare += not choice
     if bare == len(frames):
@@ -53,22 +54,23 @@ def swap_frames(
     return Picture.of_frames(results).made_from(*inputs)
 
 
-def _followed(
-    frame: Picture, choose: Callable[[Picture], Choice], cast: Cast[Donor | None]
-) -> Choice:
-    @cache
-    def fresh_choice() -> Choice:
-        with suppress(NoFaceError):
-            return choose(frame)
-        return []
+class _Follower:
+    """Makes the choice when a face first shows, and keeps to it."""
 
-    def donor_of_new(face: Landmarks, taken: list[Donor | None]) -> Donor | None:
-        for donor, chosen in fresh_choice():
-            is_chosen = math.dist(face.centre_px, chosen.centre_px) < face.width_px / 2
-            if is_chosen and not any(donor is other for other in taken):
-                return donor
-        return None
+    def __init__(self, choose: Callable[[Picture], Choice]) -> None:
+        self._choose, self._cast = choose, Cast()
+        self._donors: dict[int, Donor | None] = {}
 
-    faces = locate_all(frame)
-    donors = cast.roles(faces, donor_of_new)
-    return [(donor, face) for donor, face in zip(donors, faces, strict=True) if donor is not None]
+    def __call__(self, frame: Picture) -> Choice:
+        faces = locate_all(frame)
+        boxes = [box_around(face.points_px, 0, frame.pixels.shape) for face in faces]
+        people = dict(zip(self._cast.identify(boxes), faces, strict=True))
+        taken = [self._donors[person] for person in people if person in self._donors]
+        if new := [person for person in people if person not in self._donors]:
+            self._donors |= dict.fromkeys(new)
+            with suppress(NoFaceError):
+                for (donor, chosen), person in product(self._choose(frame), new):
+                    apart_px = math.dist(people[person].centre_px, chosen.centre_px)
+                    if apart_px < chosen.width_px / 2 and donor not in taken:
+                        self._donors[person] = donor
+        return [(donor, face) for who, face in people.items() if (donor := self._donors[who])]
