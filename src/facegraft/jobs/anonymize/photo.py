@@ -1,9 +1,10 @@
 """Hide every face of a photo: by default, behind that of somebody who does not exist."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from facegraft.jobs.anonymize import frames
 from facegraft.jobs.anonymize.checking import FOUND_LATE, LATE_DOUBT, bare_faces
 from facegraft.jobs.anonymize.consent import match_consenting
 from facegraft.jobs.anonymize.cover import Cover
@@ -66,23 +67,38 @@ def anonymize(
 ) -> Anonymized:
     """Each face is hidden in that `style`, unless it is a person to `keep`.
 
-    One that is to be replaced but cannot be fitted gets a solid cover.
+    One that is to be replaced but cannot be fitted gets a solid cover. Every frame and page is
+    done, and a person keeps one stranger through an animation.
 
     A stranger is drawn from `seed` and the old face's pixels. So the same call gives the same
     result, while one person's photos get unrelated faces that only their originals could predict.
     """
     picture = load_picture(picture)
-    plan = plan_anonymization(
-        picture,
-        search=search_hard(picture, search),
-        seed=seed,
-        style=style,
-        area=area,
-        keep=keep,
-        corrections=corrections,
-        pseudonyms=pseudonyms,
+    is_animation = picture.metadata.is_animation
+    corrected = frames.corrections_by_frame(corrections, picture)
+    searches = [search_hard(frame, search) for frame in picture.frames]
+    results, strangers = [], frames.Strangers()
+    for number, found in enumerate(
+        frames.with_gaps_bridged(searches) if is_animation else searches
+    ):
+        plan = plan_anonymization(
+            found.picture,
+            search=found,
+            seed=seed,
+            style=style,
+            area=area,
+            keep=keep,
+            corrections=corrected[number],
+            pseudonyms=() if number else pseudonyms,  # They name faces of the first frame.
+        )
+        if is_animation:
+            plan = replace(plan, disguises=strangers.kept_in(plan.disguises))
+        results.append(carry_out(found.picture, plan, keep_time=keep_time))
+    return Anonymized(
+        Picture.of_frames(each.picture for each in results),
+        frames.listed_faces([each.faces for each in results], is_animation=is_animation),
+        frames.nearest_miss([each.near_miss for each in results]),
     )
-    return carry_out(picture, plan, keep_time=keep_time)
 
 
 def carry_out(picture: Picture, plan: Plan, *, keep_time: bool = False) -> Anonymized:
