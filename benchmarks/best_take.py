@@ -83,13 +83,21 @@ def make_burst(number: int) -> list[list[tuple[str, Pixels, bool]]]:
     return shots
 
 
-def strangers_paired() -> tuple[int, int]:
-    """Of two people in one room and one place, near frontal, how many pass for one; and of all."""
-    faces = [
-        (path.name[:8], Signature.of(analyze(path)))
-        for path in sorted((SHARED / "data/pointing04").glob("*.jpg"))
-        if re.fullmatch(r"person\d\d1\d\d([+-](0|15)){2}", path.stem)
-    ]
+def strangers() -> dict[str, list[tuple[str, Path]]]:
+    """Photos with who is in each. Pointing'04 has one room, and London one studio."""
+    data = SHARED / "data"
+    near_frontal = re.compile(r"person\d\d1\d\d([+-](0|15)){2}")
+    pointing = [path for path in data.glob("pointing04/*.jpg") if near_frontal.fullmatch(path.stem)]
+    return {
+        "Pointing'04": [(path.name[:8], path) for path in pointing],
+        "London": [(path.stem, path) for path in data.glob("london/*_left_3quarter/*.jpg")],
+        "portraits": [(path.stem, path) for path in sorted(data.glob("portraits/*/*.jpg"))[:120]],
+    }
+
+
+def strangers_paired(photos: list[tuple[str, Path]]) -> tuple[int, int]:
+    """Of two people who take one place in turn, how many pass for one; and of all."""
+    faces = [(who, Signature.of(analyze(path))) for who, path in photos]
     pairs = [(a, b) for (who, a), (other, b) in combinations(faces, 2) if who != other]
     return sum(bool(pair_faces([a], [b])) for a, b in pairs), len(pairs)
 
@@ -129,7 +137,8 @@ def main() -> None:
     for name, count in sorted(counts.items()):
         print(f"| {name} | {count} |")
     print(f"| CPU seconds a burst, median | {np.median(seconds):.2f} |")
-    print("| Strangers paired, Pointing'04 | {} of {} |".format(*strangers_paired()))
+    for name, named in strangers().items():
+        print("| Strangers paired, {} | {} of {} |".format(name, *strangers_paired(named)))
     if arguments.sheet:
         rows = [np.hstack(pairs[at : at + 10]) for at in range(0, len(pairs) - 9, 10)]
         Image.fromarray(np.vstack(rows)).save(arguments.sheet)

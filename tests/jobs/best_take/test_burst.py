@@ -79,6 +79,17 @@ def test_a_lookalike_in_the_same_place_is_not_the_person(shot, who, lookalike):
         burst.plan(base=1, takes={1: 2})
 
 
+@pytest.mark.parametrize("who", ["107", "130"])
+def test_hair_and_colours_pair_a_face_that_a_broad_smile_changes(shot, who):
+    burst = Burst([shot(f"{who} neutral"), shot(f"{who} smiling")])
+    assert burst.plan(base=1).takes[0].shown_in == {2: 1}
+
+
+def test_a_blink_that_stays_is_worse_in_a_base_than_an_unknown_face(shot):
+    blinking = shot("ann shut", "009 neutral")
+    assert Burst([blinking, shot("bea open", "009 neutral"), blinking]).plan().base == 2
+
+
 def test_the_command_says_what_it_took_and_can_be_overruled(shot, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     first, second = shot("ann shut", "009 neutral"), shot("ann open", "009 smiling")

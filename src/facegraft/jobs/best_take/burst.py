@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import median_high
 from typing import Literal, get_args
 
 from facegraft.errors import InputError, NoFaceError, naming
@@ -20,8 +21,9 @@ Region = Literal["eyes", "face"]
 
 # All the photos are held in memory.
 MAX_PHOTOS = 30
-# What counts against a base: a face that must be mended, and one that is lost or stays spoilt.
-MENDED_COST, SPOILT_COST = 1, 4
+# What counts against a base: a face that must be mended, one that is found in no other shot and
+# may be a passer-by, and one that is missing or stays spoilt.
+MENDED_COST, UNKNOWN_COST, SPOILT_COST = 1, 2, 4
 
 
 @dataclass(frozen=True)
@@ -130,12 +132,14 @@ class Burst:
 
     def _cost_as_base(self, base: int) -> float:
         people = self._people(base)
-        cost = float(SPOILT_COST * (max(map(len, self._shots.values())) - len(people)))
+        group_size = median_high(map(len, self._shots.values()))
+        cost = float(SPOILT_COST * max(group_size - len(people), 0))
         for own, others in people:
             eyes = {shot: each.eyes for shot, each in others.items()}
             fault, photo = choose(own.eyes, eyes)
             is_hidden = not own.eyes.are_seen and any(each.are_seen for each in eyes.values())
-            cost += MENDED_COST if photo else SPOILT_COST * bool(fault or is_hidden or not others)
+            cost += MENDED_COST if photo else SPOILT_COST * bool(fault or is_hidden)
+            cost += 0 if others else UNKNOWN_COST
             sharpest_mm = min(each.blur_mm for each in (own.eyes, *eyes.values()))
             cost += (own.eyes.blur_mm - sharpest_mm) / UNIT_BLUR_MM
         return cost

@@ -1,7 +1,7 @@
-"""Which face of one shot is which of another, by the fine detail of its skin and by its place.
+"""Which face of one shot is which of another, by its skin, its hair, its colours and its place.
 
-The shots of a burst are seconds apart, so a person's brows, creases, stubble and moles repeat
-almost pixel for pixel. That needs no recogniser, and does not hold from one day to the next.
+The shots of a burst are seconds apart, so a person's brows, creases, stubble, moles and locks of
+hair repeat almost pixel for pixel. That needs no recogniser, and does not hold on another day.
 """
 
 import math
@@ -15,6 +15,8 @@ import numpy as np
 
 from facegraft.arrays import Flags, Floats, Indices, Pixels
 from facegraft.model.landmarks import Landmarks
+from facegraft.model.mask import Mask
+from facegraft.model.segmentation import FACE_PARTS, Part
 from facegraft.perception.crops import crop, square_around
 from facegraft.pipeline.analyze import Analysis
 from facegraft.rendering.rasteriser import rasterise
@@ -24,16 +26,20 @@ CROP_PX = 144
 """A crop of this size has about as many pixels across the face as the map has cells."""
 DETAIL_CELLS = 0.7, 2.0
 FORESHORTENED = 0.4, 0.9
+HEAD_PX, STRANDS_BLUR_PX = 96, 2.5
 # Two people's detail correlates by up to about 0.3, and one person's mostly by 0.4 to 0.8.
-# Lowering any of these pairs more faces, and risks giving somebody another's.
-SAME_ANYWHERE, SAME_IF_EXPECTED, SAME_IF_TURNED = 0.42, 0.35, (0.3, 0.2)
-TURNED_DEG, SAME_COLOURS = 15, (0.75, 0.88)
+SAME_DETAIL = 0.42
+# The weights beside the detail's 1, by logistic regression on pairs from London, Pointing'04 and
+# the clips. A turn counts in favour, since it lowers all else, for two people as well as for one.
+COLOURS_WEIGHT, STRANDS_WEIGHT, TURN_WEIGHT, TURNED_DEG = 0.35, 0.23, 0.26, 30
+# Strangers there reach 0.75. Lowering these pairs more faces, and risks giving somebody another's.
+SAME_ANYWHERE, SAME_IF_EXPECTED = 0.88, 0.77
 PLACE_WIDTHS, TIE, FEW_LEFT = 0.75, 0.05, 2
 PEDESTAL = 12
 
 # From the logarithms of red, green and blue to brightness, red less green, and blue less green.
 _TO_OPPONENTS = np.array([[1 / 3, 1, 0], [1 / 3, -1, -1], [1 / 3, 0, 1]])
-_OPPONENT_BINS = (16, 24, 24), ((2.4, 5.7), (-0.8, 0.8), (-0.8, 0.8))
+_OPPONENT_BINS = (16, 48, 48), ((2.4, 5.7), (-0.8, 0.8), (-0.8, 0.8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +77,12 @@ class Signature:
     detail: Floats
     """Of length 1, and without what all faces have in common."""
     colours: Floats
-    """The square root of a histogram of the head, so that a dot product is the share in common."""
+    """The square root of histograms of hair and face, so that a dot product is the share in common.
+
+    The background is left out, since a stranger in the same place has the same.
+    """
+    strands: Floats
+    """Of length 1: where the hair lies, and which way it runs."""
     angles_deg: Floats
     """Yaw and pitch."""
     centre: Floats
@@ -84,14 +95,32 @@ class Signature:
         layout, common = _bundled()
         detail = layout.detail(pixels, landmarks)
         detail -= common @ detail @ common
-        logs = np.log(crop(pixels, square_around(landmarks), CROP_PX) + np.float32(PEDESTAL))
-        counts = np.histogramdd(logs.reshape(-1, 3) @ _TO_OPPONENTS, *_OPPONENT_BINS)[0].ravel()
+        square = square_around(landmarks)
+        logs = np.log(crop(pixels, square, HEAD_PX) + np.float32(PEDESTAL))
+        assert face.segmentation
+        hair, skin = (
+            Mask.of_parts(face.segmentation, parts)
+            .moved(square.to_picture(HEAD_PX))
+            .over((0, 0, HEAD_PX, HEAD_PX))
+            for parts in ([Part.HAIR], FACE_PARTS)
+        )
         return cls(
-            detail / max(float(np.linalg.norm(detail)), 1e-6),
-            np.sqrt(counts / max(counts.sum(), 1)),
+            _unit(detail),
+            _unit(np.sqrt([_histogram(logs, hair), _histogram(logs, skin)])),
+            _unit(_strands(logs.mean(axis=2), hair)),
             np.array([pose.yaw_deg, pose.pitch_deg]),
             np.array(landmarks.centre_px) / pixels.shape[1],
             landmarks.width_px / pixels.shape[1],
+        )
+
+    def likeness(self, other: "Signature") -> float:
+        """All the evidence that two faces are one person's, but for their places."""
+        turned = min(math.dist(self.angles_deg, other.angles_deg) / TURNED_DEG, 1)
+        return float(
+            self.detail @ other.detail
+            + COLOURS_WEIGHT * (self.colours @ other.colours)
+            + STRANDS_WEIGHT * (self.strands @ other.strands)
+            + TURN_WEIGHT * turned
         )
 
 
@@ -99,29 +128,41 @@ def pair_faces(first: Sequence[Signature], second: Sequence[Signature]) -> dict[
     """From indices of `first` to those of `second`. A face that is in doubt is left out."""
     if not (first and second):
         return {}
-    alike = np.array([[each.detail @ other.detail for other in second] for each in first])
+    alike = np.array([[each.likeness(other) for other in second] for each in first])
+    details = np.array([[each.detail @ other.detail for other in second] for each in first])
+    # The detail can do alone, for a head whose hair is not to be seen.
+    is_same = (alike >= SAME_ANYWHERE) | (details >= SAME_DETAIL)
     moves = np.array([[other.centre - each.centre for other in second] for each in first])
     # The faces that are surely the same tell how far the camera has moved.
-    is_sure = _is_mutual_best(alike) & (alike >= SAME_ANYWHERE)
+    is_sure = _is_mutual_best(alike) & is_same
     moves -= np.median(moves[is_sure], axis=0) if is_sure.sum() > 1 else 0
     reach = PLACE_WIDTHS * np.array([[each.width] for each in first])
     is_in_place = np.linalg.norm(moves, axis=2) < reach
     # Among many faces that are left over, some two are bound to look a little alike.
     are_few_left = max(alike.shape) - is_sure.sum() <= FEW_LEFT
-    needed = np.full(alike.shape, SAME_ANYWHERE)
-    for row, column in np.argwhere(is_in_place | are_few_left):
-        needed[row, column] = _needed_if_expected(first[row], second[column])
+    is_same |= (is_in_place | are_few_left) & (alike >= SAME_IF_EXPECTED)
     # Place only breaks a tie, as between twins: people do change places.
-    is_best = _is_mutual_best(alike + TIE * is_in_place)
-    rows, columns = np.nonzero(is_best & (alike >= needed))
+    rows, columns = np.nonzero(_is_mutual_best(alike + TIE * is_in_place) & is_same)
     return dict(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
-def _needed_if_expected(first: Signature, second: Signature) -> float:
-    """A turn of the head lowers the correlation, of two people too, and like colours add proof."""
-    turned = min(math.dist(first.angles_deg, second.angles_deg) / TURNED_DEG, 1)
-    if_turned = float(np.interp(first.colours @ second.colours, SAME_COLOURS, SAME_IF_TURNED))
-    return SAME_IF_EXPECTED + turned * (if_turned - SAME_IF_EXPECTED)
+def _histogram(logs: Floats, mask: Floats) -> Floats:
+    """Of the colours under the mask. It sums to 1, but to less for a mask of a few pixels."""
+    weights = mask.ravel() / (mask.sum() + 50)
+    opponents = logs.reshape(-1, 3) @ _TO_OPPONENTS
+    return np.histogramdd(opponents, *_OPPONENT_BINS, weights=weights)[0]
+
+
+def _strands(grey: Floats, hair: Floats) -> Floats:
+    """The local direction of edges, as a vector of twice their angle, which has no sign."""
+    across, down = cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
+    weights = hair / (np.hypot(across, down) + 0.15) ** 2
+    doubled = np.dstack([across**2 - down**2, 2 * across * down]) * weights[..., None]
+    return np.asarray(cv2.GaussianBlur(doubled, (0, 0), STRANDS_BLUR_PX)[::3, ::3])
+
+
+def _unit(values: Floats) -> Floats:
+    return (values.ravel() / max(float(np.linalg.norm(values)), 1e-6)).astype(np.float32)
 
 
 def _is_mutual_best(scores: Floats) -> Flags:
