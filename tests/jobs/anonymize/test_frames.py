@@ -70,3 +70,12 @@ def test_a_correction_holds_in_its_frames_alone(tmp_path):
     assert hidden(path, 260, corrections=[cover]) == [False, True, True]
     with pytest.raises(InputError, match="has no frame 3"):
         hidden(path, 100, corrections=[replace(cover, first_frame=3)])
+
+
+def test_the_audit_shows_the_page_that_has_the_face(tmp_path):
+    original = str(write(tmp_path / "in.tif", [stage(), stage((HOPPER, 100))[:130]]))
+    output, report = str(tmp_path / "out.tif"), tmp_path / "report"
+    assert invoke(["anonymize", original, "-o", output, "--search", "bundled"]) == 0
+    assert invoke(["audit", original, output, "-o", str(report)]) == 0
+    pages = "".join(page.read_text("utf-8") for page in report.rglob("*.html"))
+    assert "Before, frame 1: 320 x 130 px" in pages

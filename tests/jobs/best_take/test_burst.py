@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from psd_tools import PSDImage
 
 from facegraft.cli import invoke
 from facegraft.errors import FacegraftError
@@ -171,3 +172,11 @@ def eyes(left, right=None, *, sideways_deg=0, yaw_deg=0, mouth=0.35, are_seen=Tr
 )
 def test_only_better_eyes_are_taken(own, other, choice):
     assert choose(own, {2: other}) == choice
+
+
+def test_a_psd_has_what_was_taken_on_a_layer_of_its_own(tmp_path):
+    photos = [stage((HOPPER, 100)), stage((HOPPER, 104))]
+    best_take(photos, base=1, takes={1: 2}, region="eyes").picture.save(tmp_path / "out.psd")
+    original, *_, face = PSDImage.open(tmp_path / "out.psd")
+    np.testing.assert_array_equal(original.topil().convert("RGB"), photos[0])
+    assert (face.name, face.has_mask()) == ("Face", True)

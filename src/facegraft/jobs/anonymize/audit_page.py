@@ -191,7 +191,7 @@ def _pair(case: Case, faces: Sequence[FaceOutcome], frame: int | None) -> Html:
             left, top, right, bottom = (round(edge * scale) for edge in face.box)
             cv2.rectangle(pixels, (left, top), (right, bottom), COLOURS[_status(face)], 2)
             write(number, left + 3, max(top - 4, 24), COLOURS[_status(face)])
-    when = f", frame {frame or 0}" if is_video(case.original) else ""
+    when = f", frame {frame or 0}" if is_video(case.original) or frame is not None else ""
     small = Picture(thumbnail(after, side_px, side_px), provenance=after.provenance)
     return gallery(
         [
@@ -207,11 +207,12 @@ def _ruler_step_px(length_px: int) -> int:
 
 
 def _shown(path: Path, frame: int) -> Picture:
-    if not is_video(path):
-        return load_picture(path)
-    from facegraft.media.video.reading import open_video
+    if is_video(path):
+        from facegraft.media.video.reading import open_video
 
-    with closing(open_video(path).frames(frame)) as frames:
-        for found in frames:
-            return found.picture
+        with closing(open_video(path).frames(frame)) as frames:
+            for found in frames:
+                return found.picture
+    elif frame < len(pictures := load_picture(path).frames):
+        return pictures[frame]
     raise InputError(f"{path}: has no frame {frame}; anonymize it again")

@@ -15,7 +15,7 @@ from facegraft.method import AUTO
 from facegraft.perception.faces import find_faces
 from facegraft.pipeline.analyze import Analysis, analyze, numbered
 from facegraft.pipeline.compose import compose
-from facegraft.pipeline.flatten import flatten
+from facegraft.pipeline.layer_pictures import with_layers
 
 Region = Literal["eyes", "face"]
 
@@ -115,7 +115,7 @@ class Burst:
                 scene = own.analysis.scene
                 layers.append(compose(donor.identity, donor.expression, scene, method=method))
         inputs = (path for picture in self.pictures for path in picture.inputs)
-        return flatten(self.pictures[plan.base - 1].made_from(*inputs), layers)
+        return with_layers(self.pictures[plan.base - 1].made_from(*inputs), layers)
 
     def _people(self, base: int) -> list[tuple[_Face, dict[int, _Face]]]:
         """Each face of a shot, with that person's faces in the others.
