@@ -66,10 +66,11 @@ def _paletted(page: Page) -> Image.Image:
     shown = np.ones(pixels.shape[:2], bool) if samples.alpha is None else samples.alpha >= 128
     old = np.frombuffer(page.metadata.encoding.gif_colours, np.uint8).reshape(-1, 3)
     room = _COLOURS if samples.alpha is None else _COLOURS - 1
-    palette = _palette_for(pixels[shown], old, room)
+    codes = _codes(pixels)[shown]
+    palette = _palette_for(codes, old, room)
     indices = np.full(shown.shape, len(palette) % _COLOURS, np.uint8)
     if shown.any():
-        indices[shown] = _nearest(pixels[shown], palette)
+        indices[shown] = _nearest(codes, palette)
     image = Image.fromarray(indices)
     image.putpalette(palette.tobytes() + bytes(3 * (_COLOURS - room)))
     if room < _COLOURS:
@@ -77,25 +78,32 @@ def _paletted(page: Page) -> Image.Image:
     return image
 
 
-def _palette_for(colours: Pixels, old: Pixels, room: int) -> Pixels:
+def _palette_for(codes: Indices, old: Pixels, room: int) -> Pixels:
     """(n, 3): those of `old` that are still in use, and in the room left the best for the rest."""
-    codes, old_codes = _codes(colours), _codes(old)
-    kept = old[np.isin(old_codes, codes)][:room]
-    others = colours[~np.isin(codes, old_codes)]
+    old_codes = _codes(old)
+    kept = old[np.isin(old_codes, np.unique(codes))][:room]
+    others = codes[~np.isin(codes, old_codes, kind="table")]
     if len(kept) == room or not len(others):
         return kept
-    added = Image.fromarray(others[None]).quantize(room - len(kept)).getpalette()
+    added = Image.fromarray(_colours(others)[None]).quantize(room - len(kept)).getpalette()
     return np.concatenate([kept, np.array(added, np.uint8).reshape(-1, 3)])[:room]
 
 
-def _nearest(colours: Pixels, palette: Pixels) -> Indices:
+def _nearest(codes: Indices, palette: Pixels) -> Pixels:
     """Pillow's own search is coarse, and would move colours that are in the palette."""
-    _, firsts, inverse = np.unique(_codes(colours), return_index=True, return_inverse=True)
+    distinct, table = np.unique(codes), np.zeros(1 << 24, np.uint8)
     _, nearest = cv2.batchDistance(
-        colours[firsts].astype(np.float32), palette.astype(np.float32), cv2.CV_32F, K=1
+        _colours(distinct).astype(np.float32), palette.astype(np.float32), cv2.CV_32F, K=1
     )
-    return nearest.ravel()[inverse]
+    table[distinct] = nearest.ravel()
+    return table[codes]
 
 
 def _codes(colours: Pixels) -> Indices:
-    return colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    """One number for each colour of (..., 3)."""
+    red, green, blue = np.moveaxis(colours, -1, 0).astype(np.int32)
+    return np.asarray(red << 16 | green << 8 | blue)
+
+
+def _colours(codes: Indices) -> Pixels:
+    return np.column_stack([codes >> 16, codes >> 8, codes]).astype(np.uint8)
