@@ -61,7 +61,7 @@ def verified(data, suffix):
         return json.loads(reader.json())
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".heic", ".avif"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".heic", ".avif", ".gif"])
 def test_a_signed_picture_verifies_and_keeps_its_label(tmp_path, photo, suffix):
     signer = pickle.loads(pickle.dumps(Signer(*issue(tmp_path))))
     picture, path = (
