@@ -206,7 +206,8 @@ class SwapJob:
         def plan(tracks: "Tracks") -> "Edit":
             edited = how.edited_range(tracks)
             donors = dict.fromkeys(choose_tracks(tracks, face, edited), donor) if donor else {}
-            donors |= {choose_tracks(tracks, n, edited)[0]: other for n, other in others.items()}
+            for number, other in others.items():
+                donors |= dict.fromkeys(choose_tracks(tracks, number, edited), other)
             return swap_edit(donors, settings.method)
 
         how = VideoSettings(
