@@ -148,6 +148,13 @@ def test_a_table_that_cannot_be_followed_stops_the_run(anonymize, option, table,
     assert not Path("out").exists()
 
 
+def test_a_key_is_refused_with_a_style_that_draws_no_face(anonymize):
+    run = anonymize("--key", "key.csv", "--style", "blur")
+    assert (run.code, len(run.errors)) == (1, 1)
+    assert "leave out the key or the style" in run.errors[0]
+    assert not Path("key.csv").exists()
+
+
 def test_clustering_writes_a_key_that_later_files_join(shared, facegraft, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = ("Abel_Pacheco", "Akhmed_Zakayev")

@@ -60,6 +60,11 @@ def anonymize_files(
     a table of missed faces. `video_progress` is told of each frame when `given` is one video.
     """
     given, output, settings = Path(given), Path(output), settings or AnonymizeSettings()
+    if key and settings.style != "replace":
+        raise InputError(
+            f"{key}: a key gives people new faces, and the style {settings.style} draws none; "
+            "leave out the key or the style"
+        )
     record = options["record"] = Path(options.get("record") or default_record(output))
     private = {"a record": record, "a key": key, "a table of corrections": corrections}
     for what, path in private.items():
