@@ -63,7 +63,9 @@ class Burst:
     """Analyses the photos once. Any number of plans can then be made and drawn."""
 
     def __init__(self, photos: Sequence[PictureLike]) -> None:
-        count = len(photos) if isinstance(photos, list | tuple) else 1
+        if not isinstance(photos, list | tuple):
+            raise InputError(f"a burst is a list of photos, and not a {type(photos).__name__}")
+        count = len(photos)
         if not 2 <= count <= MAX_PHOTOS:
             raise InputError(
                 f"a burst is 2 to {MAX_PHOTOS} photos of one group, and this has {count}"
@@ -85,7 +87,7 @@ class Burst:
         for photo in (base, *takes.values()):
             if photo is not None and photo not in self._shots:
                 raise InputError(
-                    f"there is no photo {photo}; they count from 1 to {len(self._shots)}"
+                    f"there is no photo {photo!r}; they count from 1 to {len(self._shots)}"
                 )
         base = base or min(self._shots, key=lambda n: (not self._shots[n], self._cost_as_base(n)))
         name, planned = self.pictures[base - 1].name, []
