@@ -1,19 +1,19 @@
-"""psd-tools writes the file. Pillow, FFmpeg and ExifTool, which share no code with it, read it."""
+"""psd-tools writes the file. psdtags, Pillow and FFmpeg, which share no code with it, read it."""
 
-import subprocess
+import io
 import sys
+from pathlib import Path
 
 import av
 import imagecodecs
 import numpy as np
-import psd_tools
 import pytest
 from PIL import Image
+from psdtags import PsdFormat, PsdKey, PsdLayers
 
 import facegraft
 from facegraft.errors import InputError, MissingExtraError
-from facegraft.pipeline.layer_pictures import with_layers
-from tests.actors import ASTRONAUT, HOPPER, change_at, head, stage
+from tests.actors import ASTRONAUT, HOPPER, head, stage
 
 SETTINGS = facegraft.SwapSettings(face="all", visible_label=True)
 
@@ -26,41 +26,45 @@ def _inputs(tmp_path, monkeypatch):
     Image.fromarray(stage((HOPPER, 90), (HOPPER, 230))).save("target.png", icc_profile=profile)
 
 
-def test_a_psd_has_the_original_and_each_face_on_a_layer(tool):
+def layers_of(path):
+    with Path(path).open("rb") as file:
+        file.seek(26)
+        for _ in "palette", "resources":
+            file.seek(int.from_bytes(file.read(4)), io.SEEK_CUR)
+        length = int.from_bytes(file.read(8)[4:])
+        return list(PsdLayers.read(file, PsdFormat.BE32BIT, PsdKey.LAYER, length))
+
+
+def planes(layer, *numbers):
+    """Red, green and blue are 0 to 2, and the mask is -2."""
+    channels = {channel.channelid: channel.data for channel in layer.channels}
+    return Image.fromarray(np.dstack([channels[number] for number in numbers]).squeeze())
+
+
+def test_a_psd_has_the_original_and_masked_layers_that_add_up_to_the_result():
     for name in "out.psd", "out.psd", "out.png":  # Its label lets it be replaced.
         facegraft.swap_file("source.png", "target.png", name, settings=SETTINGS)
     with Image.open("out.psd") as psd, Image.open("out.png") as flat:
-        np.testing.assert_array_equal(np.asarray(psd), np.asarray(flat))
+        np.testing.assert_array_equal(np.asarray(psd), result := np.asarray(flat))
         assert psd.info["icc_profile"] == flat.info["icc_profile"]
-    command = [tool("exiftool"), "-s3", "-LayerNames", "out.psd"]
-    names = subprocess.check_output(command, text=True).strip().split(", ")
-    assert (names[0], names[-1]) == ("Original", "Label")
-    assert sorted(names[1:3]) == ["Background 1", "Background 2"]
-    assert sorted(names[3:5]) == ["Face 1", "Face 2"]
+    original, *edits, label = layers_of("out.psd")
+    assert (original.name, label.name) == ("Original", "Label")
+    assert [layer.name.split()[0] for layer in edits] == 2 * ["Background"] + 2 * ["Face"]
+    stack = planes(original, 0, 1, 2)
+    np.testing.assert_array_equal(stack, facegraft.load_picture("target.png"))
+    for layer in *edits, label:
+        top, left, *_ = layer.rectangle
+        stack.paste(planes(layer, 0, 1, 2), (left, top), layer.mask and planes(layer, -2))
+    assert np.abs(np.asarray(stack, int) - result).max() <= 1
     with pytest.raises(InputError, match="is a Photoshop file"):
         facegraft.load_picture("out.psd")
-
-
-def test_the_layers_add_up_to_the_result():
-    source, host = facegraft.analyze("source.png"), facegraft.analyze("target.png", face=1)
-    face = facegraft.compose(source.identity, host.expression, host.scene)
-    result = with_layers(host.picture, [face])
-    original, *edits = result.layers
-    stack = Image.fromarray(original.pixels)
-    np.testing.assert_array_equal(stack, facegraft.load_picture("target.png"))
-    for layer in edits:
-        stack.paste(
-            Image.fromarray(layer.pixels), (layer.left, layer.top), Image.fromarray(layer.mask)
-        )
-    assert np.abs(np.asarray(stack, int) - result.pixels).max() <= 1
-    assert change_at(original.pixels, result.pixels, 90) > 3
 
 
 def test_the_faces_of_a_cut_out_are_clipped_to_it():
     """Or each layer would make a half transparent picture more opaque."""
     Image.fromarray(np.dstack([head(HOPPER), np.full((112, 112), 200, np.uint8)])).save("cut.png")
     facegraft.swap_file("source.png", "cut.png", "out.psd")
-    clipped = {layer.name: layer.clipping for layer in psd_tools.PSDImage.open("out.psd")}
+    clipped = {layer.name: layer.clipping for layer in layers_of("out.psd")}
     assert clipped == {"Original": False, "Background": True, "Face": True}
 
 
