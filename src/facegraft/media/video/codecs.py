@@ -24,9 +24,11 @@ _EDITING: dict[str, Codec] = {"prores": "prores", "dnxhd": "dnxhr", "ffv1": "ffv
 """By FFmpeg's names for their decoders."""
 _NEAREST_EDITING: dict[str, Codec] = {"mov": "prores", "matroska": "ffv1"}
 """For an editing codec that the container cannot hold."""
+_X264 = "stitchable=1:cpu-independent=1"
+"""Parts are joined, and a resumed job must not depend on how vector code rounds in rate control."""
 # The encoder, its constant rate factor for each quality, and its other options.
 _DELIVERY = {
-    "h264": ("libx264", (28, 23, 17, 10), {"preset": "veryfast", "x264-params": "stitchable=1"}),
+    "h264": ("libx264", (28, 23, 17, 10), {"preset": "veryfast", "x264-params": _X264}),
     "hevc": ("libx265", (28, 23, 17, 10), {"preset": "superfast"}),
     "vp9": (
         "libvpx-vp9",
