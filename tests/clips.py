@@ -120,6 +120,13 @@ def interlaced(fields, order="tff"):
     return frames
 
 
+def sliding_bar(count):
+    fields = np.full((count, 48, 96, 3), 60, np.uint8)
+    for number, field in enumerate(fields):
+        field[:, 8 * number : 8 * number + 8] = 200
+    return fields
+
+
 def gradients(count, height=48, width=64):
     """Smooth colours that drift, so that every frame is different and cheap to encode."""
     y, x = np.mgrid[:height, :width]

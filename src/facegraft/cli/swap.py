@@ -10,6 +10,7 @@ import typer
 from facegraft.cli import options
 from facegraft.cli.progress import stage_bars
 from facegraft.jobs.swap.files import Replacement, SwapSettings, swap_file
+from facegraft.media.files import is_video
 from facegraft.method import Region, Whose, as_method
 
 
@@ -142,6 +143,8 @@ def command(
         if not (many or options.names_a_folder(output)):
             if scheduler or record:
                 raise typer.BadParameter("--scheduler and --record are for batches; give -o DIR/")
+            if (frames or codec or quality) and not is_video(targets[0]):
+                raise typer.BadParameter("--frames, --codec and --quality are for videos")
             with stage_bars() as progress:
                 swap_file(
                     source,

@@ -152,7 +152,7 @@ class _Painter:
         video, edited = tracks.video, self.settings.edited_range(tracks)
         if start < edited.start:
             before = takewhile(lambda frame: frame.index < edited.start, video.frames(start))
-            yield from map(self._untouched, before)
+            yield from (self._untouched(video, frame) for frame in before)
         if start < edited.stop:
             analyzed = analyzed_frames(
                 tracks,
@@ -165,7 +165,8 @@ class _Painter:
             inside = takewhile(lambda each: each.frame.index < edited.stop, analyzed)
             yield from mapped(self._drawn, inside, pool, ahead=FRAMES_AHEAD)
         if edited.stop < tracks.frame_count:
-            yield from map(self._untouched, video.frames(max(start, edited.stop)))
+            after = video.frames(max(start, edited.stop))
+            yield from (self._untouched(video, frame) for frame in after)
 
     def _drawn(self, analyzed: AnalyzedFrame) -> list[Frame]:
         if not self.with_matte:
@@ -174,10 +175,12 @@ class _Painter:
         picture, alpha = self.edit.draw_with_matte(analyzed)
         return [self._finished(analyzed.frame, picture), matte_frame(analyzed.frame, alpha)]
 
-    def _untouched(self, frame: Frame) -> list[Frame]:
-        empty = np.zeros(frame.pixels.shape[:2], np.uint8)
-        finished = self._finished(frame, frame.picture)
-        return [finished, matte_frame(frame, empty)] if self.with_matte else [finished]
+    def _untouched(self, video: Video, frame: Frame) -> list[Frame]:
+        if self.settings.visible_label or video.layout.has_alpha:
+            self._finished(frame, frame.picture)
+        if not self.with_matte:
+            return [frame]
+        return [frame, matte_frame(frame, np.zeros(video.size[::-1], np.uint8))]
 
     def _finished(self, frame: Frame, picture: Picture) -> Frame:
         pixels, alpha = picture.pixels, picture.alpha
@@ -219,7 +222,7 @@ def _tracks_in(
 
 
 def _threads() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
+    return ThreadPoolExecutor(min(os.process_cpu_count() or 1, MAX_THREADS))
 
 
 def _reported(

@@ -14,12 +14,14 @@ from facegraft.cli import invoke
 from facegraft.errors import InputError, OutputError
 from facegraft.media.files import is_video
 from facegraft.media.video import parts
+from facegraft.media.video.mp4 import amend, box
 from tests.actors import ASTRONAUT, HOPPER, change_at, stage
 from tests.clips import EXACT, decoded, interlaced, rgb_frames, write_clip
 from tests.jobs.swap.test_video import SWAPPED, Stop, stop_at
 
 SOURCE = sample_paths()[HOPPER]
 LOSSLESS = {"codec": "ffv1", "pix_fmt": "yuv444p"}
+LOSSLESS_PQ = {"codec": "ffv1", "pix_fmt": "yuv444p10le", "colour": (9, 9, 16, 1)}
 # ITU-R BT.2087, from BT.709's primaries to those of BT.2020.
 TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]])
 
@@ -54,24 +56,46 @@ def test_anamorphic_video_is_swapped_in_the_shape_that_is_shown(tmp_path, plain,
     assert np.array_equal(new[:, :30], old[:, :30])
 
 
-def as_pq(pixels):
+def as_pq(pixels, white_nits=203):
     levels = pixels / 255
     light = np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    root = (light @ TO_BT2020.T * 203 / 10_000) ** 0.1593017578125
+    root = (light @ TO_BT2020.T * white_nits / 10_000) ** 0.1593017578125
     signal = ((0.8359375 + 18.8515625 * root) / (1 + 18.6875 * root)) ** 78.84375
     return np.rint(65535 * signal).astype(np.uint16)
 
 
-def test_an_hdr_face_looks_as_it_does_in_sdr(tmp_path, plain):
-    frame, expected = map(as_pq, plain)
-    settings = {"codec": "ffv1", "pix_fmt": "yuv444p10le", "colour": (9, 9, 16, 1)}
-    target = write_clip(tmp_path / "a.mkv", [frame] * 3, **settings)
+@pytest.mark.parametrize("white_nits", [203])
+def test_an_hdr_face_looks_as_it_does_in_sdr(tmp_path, plain, white_nits):
+    frame, expected = (as_pq(each, white_nits) for each in plain)
+    target = write_clip(tmp_path / "a.mkv", [frame] * 3, **LOSSLESS_PQ)
     old, new = (
         decoded(path)[1].to_ndarray(format="rgb48le", interpolation=EXACT)
         for path in (target, swap(target))
     )
     assert change_at(expected, new, 160) < 0.25 * change_at(expected, old, 160)
     assert np.array_equal(new[:, :60], old[:, :60])
+
+
+def test_hdr_stays_hdr_through_a_sequence(tmp_path, plain):
+    frame = as_pq(plain[0], 600)
+    pictures = swap(write_clip(tmp_path / "a.mkv", [frame] * 3, **LOSSLESS_PQ), "%d.png")
+    assert b"cICP\x09\x10" in (tmp_path / "1.png").read_bytes()
+    image = decoded(swap(pictures, settings=SwapSettings(codec="ffv1")))[1]
+    assert (image.color_primaries, image.color_trc) == (9, 16)
+    assert np.abs(image.to_ndarray(format="rgb48le") - frame / 1)[:, :60].mean() < 256
+
+
+@pytest.mark.parametrize("face", [None, 1])
+def test_both_eyes_of_a_stereo_video_see_the_same_person(tmp_path, face):
+    views = [stage((ASTRONAUT, 160 + shift), (ASTRONAUT, 270 + shift)) for shift in (-8, 8)]
+    target = write_clip(tmp_path / "a.mp4", [np.vstack(views)] * 3)
+    amend(target, box(b"st3d", bytes(4), b"\1"), {})
+    output = swap(target, "b.mp4", settings=SwapSettings(face=face))
+    old, new = (np.vsplit(rgb_frames(path)[1], 2) for path in (target, output))
+    changed = [
+        [change_at(a, b, x) > SWAPPED for x in (160, 270)] for a, b in zip(old, new, strict=True)
+    ]
+    assert changed == [[True, False]] * 2
 
 
 def test_a_moving_face_is_swapped_in_every_field(tmp_path):
@@ -107,15 +131,24 @@ def test_a_range_of_frames_takes_its_own_main_face_and_has_a_matte(tmp_path):
         (["--matte", "a.mp4"], "is an input"),
         (["--matte", "b.mp4"], "name of the result"),
         (["--matte", "m.png"], "no video format"),
+        (["-o", "loop/b.mp4"], "loop of links"),
+        (["-o", "loop/%d.png"], "loop of links"),
+        (["--matte", "loop/m.mov"], "loop of links"),
         (["--codec", "prores"], "cannot hold prores"),
     ],
 )
 def test_a_bad_option_is_named_and_leaves_nothing(tmp_path, monkeypatch, capsys, options, cause):
     target = write_clip(tmp_path / "a.mp4", [stage((ASTRONAUT, 160))] * 3)
     monkeypatch.chdir(tmp_path)
+    (loop := tmp_path / "loop").symlink_to("loop")
     assert command("a.mp4", "-o", "b.mp4", *options) != 0
     assert cause in capsys.readouterr().err
-    assert list(tmp_path.iterdir()) == [target]
+    assert sorted(tmp_path.iterdir()) == [target, loop]
+
+
+def test_the_options_of_video_are_refused_for_a_photo(tmp_path, capsys):
+    assert command(SOURCE, "-o", tmp_path / "b.jpg", "--frames", "0:1") == 2
+    assert "are for videos" in capsys.readouterr().err
 
 
 def test_alpha_that_is_dropped_is_told_and_bares_nothing(tmp_path, caplog):

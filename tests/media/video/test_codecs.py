@@ -7,7 +7,7 @@ import pytest
 
 from facegraft.errors import InputError, OutputError
 from facegraft.media.video.reading import open_video
-from tests.clips import copy, decoded, gradients, interlaced, rgb_frames, write_clip
+from tests.clips import copy, decoded, gradients, interlaced, rgb_frames, sliding_bar, write_clip
 
 
 def described(path):
@@ -115,13 +115,6 @@ def test_a_choice_that_cannot_be_written_names_its_cause(tmp_path):
         copy(path, ".mov", codec="dnxhr")
     with pytest.raises(InputError, match="'divx' is no codec"):
         copy(path, ".mkv", codec="divx")
-
-
-def sliding_bar(count):
-    fields = np.full((count, 48, 96, 3), 60, np.uint8)
-    for number, field in enumerate(fields):
-        field[:, 8 * number : 8 * number + 8] = 200
-    return fields
 
 
 def bar_places(pictures):

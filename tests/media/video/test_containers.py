@@ -10,9 +10,21 @@ import numpy as np
 import pytest
 
 from facegraft.media.video import mp4
+from facegraft.media.video.choices import Compression
 from facegraft.media.video.mp4 import amend, box
+from facegraft.media.video.outputs import output_at
 from facegraft.media.video.reading import open_video
-from tests.clips import copy, decoded, gradients, rgb_frames, stream_types, write_clip
+from facegraft.media.video.writing import Packaging
+from tests.clips import (
+    copy,
+    decoded,
+    gradients,
+    interlaced,
+    rgb_frames,
+    sliding_bar,
+    stream_types,
+    write_clip,
+)
 
 SPHERE = box(
     b"sv3d",
@@ -69,6 +81,31 @@ def test_nothing_outside_a_crop_is_seen_or_kept(tmp_path, suffix):
     assert np.abs(rgb_frames(copy(path, suffix))[0] - shown).mean() < 3
 
 
+def test_an_odd_crop_keeps_the_fields_in_their_order(tmp_path):
+    settings = {"codec": "prores_ks", "pix_fmt": "yuv422p10le", "field_order": "tff"}
+    crop = box(b"clap", struct.pack(">8i", 96, 1, 42, 1, 0, 1, 0, 1))
+    frames = interlaced(sliding_bar(10))
+    output = copy(with_boxes(write_clip(tmp_path / "a.mov", frames, **settings), crop), ".mov")
+    assert open_video(output).field_order == "bff"
+    assert np.abs(np.array(rgb_frames(output), int) - np.array(frames)[:, 3:45]).mean() < 2
+
+
+def test_marks_that_a_container_cannot_hold_are_named(tmp_path):
+    path = with_boxes(write_clip(tmp_path / "a.mov", gradients(1)), AMBIENT, TOP_AND_BOTTOM)
+    losses = [
+        output_at(tmp_path / name, open_video(path), Packaging(), Compression()).losses
+        for name in ("b.mp4", "b.mkv", "%d.png")
+    ]
+    assert losses == [[], ["the ambient light"], ["the mark of stereo", "the ambient light"]]
+
+
+def test_a_timecode_stays(tmp_path):
+    path = write_clip(tmp_path / "a.mov", gradients(3), tags={"timecode": "01:02:03:04"})
+    assert not open_video(path).withheld
+    with av.open(copy(path, ".mov")) as container:
+        assert container.streams.data[0].metadata["timecode"] == "01:02:03:04"
+
+
 @pytest.mark.parametrize(("suffix", "group"), [(".mp4", "ItemList"), (".mov", "UserData")])
 def test_title_and_artist_are_in_the_standard_atoms(tmp_path, tool, suffix, group):
     tags = {"title": "Zoë's day", "artist": "Ann", "reel": "A001"}
@@ -99,7 +136,7 @@ def test_the_stream_that_a_player_shows_is_taken(tmp_path, default, width):
             streams[default].disposition = av.stream.Disposition.default
         for stream in streams:
             container.mux(stream.encode(av.VideoFrame(stream.codec_context.width, 16)))
-    assert open_video(tmp_path / "a.mkv").left_out == ("another video stream",)
+    assert open_video(tmp_path / "a.mkv").withheld == ("another video stream",)
     output = copy(tmp_path / "a.mkv", ".mkv")
     assert (stream_types(output), decoded(output)[0].width) == (["video"], width)
 

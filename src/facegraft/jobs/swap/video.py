@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from itertools import product
 from statistics import fmean
 from typing import Literal
 
@@ -21,6 +22,9 @@ from facegraft.pipeline.flatten import flatten
 from facegraft.video.analysis import AnalyzedFrame
 from facegraft.video.editing import Edit
 from facegraft.video.tracks import Track, Tracks
+
+MAX_PARALLAX_WIDTHS = 1.0
+"""Of a face. Lenses as far apart as eyes shift it by half its width at most, at any distance."""
 
 _log = logging.getLogger(__name__)
 
@@ -65,15 +69,41 @@ def choose_tracks(
             f"{tracks.video.name}: no chosen face is within --frames; `facegraft faces` lists them"
         )
     if face is not None:
-        return chosen
+        return _in_every_view(tracks, chosen)
     main, step = max(chosen, key=lambda track: track.prominence_px), tracks.video.fields_per_frame
-    if len(chosen) > 1 and not all(map(main.is_seen, edited)):
+    in_every_view = _in_every_view(tracks, [main])
+    if len(chosen) > len(in_every_view) and not all(map(main.is_seen, edited)):
         _log.info(
             "%s: swapping face %d of %d, in frames %d to %d; --face and --match choose others",
             *(tracks.video.name, main.number, len(tracks.all)),
             *(max(main.first, edited[0]) // step, min(main.last, edited[-1]) // step),
         )
-    return [main]
+    return in_every_view
+
+
+def _in_every_view(tracks: Tracks, chosen: list[Track]) -> list[Track]:
+    """A stereo video shows each face twice, and both eyes must see the same person."""
+    if len(tracks.video.views) == 1:
+        return chosen
+    pairs = product(chosen, tracks.all)
+    twins = [other for track, other in pairs if _is_twin(tracks, track, other)]
+    return list(dict.fromkeys([*chosen, *twins]))
+
+
+def _is_twin(tracks: Tracks, track: Track, other: Track) -> bool:
+    """Whether, of the other view's faces at its height, `other` is the nearest to `track`."""
+    if not track.is_seen_with(other):
+        return False
+    frame = max(track.first, other.first)
+    own, view_size = tracks.landmarks(track, frame), tracks.video.views[0][2:]
+    view, place_px = np.divmod(own.centre_px, view_size)
+    shifts = {}
+    for each in tracks.in_frame(frame):
+        its_view, its_place_px = np.divmod(tracks.landmarks(each, frame).centre_px, view_size)
+        across, down = np.abs(its_place_px - place_px) / own.width_px
+        if (its_view != view).any() and down < 0.5 and across < MAX_PARALLAX_WIDTHS:
+            shifts[each] = across
+    return other is min(shifts, key=shifts.__getitem__, default=None)
 
 
 def likeliest(likenesses: Mapping[Track, float], least: float) -> dict[Track, float]:

@@ -25,6 +25,13 @@ def field_order_of(image: av.VideoFrame, stream: av.VideoStream) -> FieldOrder |
     return "tff" if is_top_first else "bff"
 
 
+def after_crop(order: FieldOrder | None, top_lines: int) -> FieldOrder | None:
+    """An odd crop, as ProRes has, makes the bottom field the top one. This is its own inverse."""
+    if order is None or top_lines % 2 == 0:
+        return order
+    return "tff" if order == "bff" else "bff"
+
+
 def separated(images: Iterable[av.VideoFrame], order: FieldOrder) -> Iterator[av.VideoFrame]:
     """Two for each. A field keeps its own lines, and gets the others from the frames around it."""
     return _filtered(images, "bwdif", f"mode=send_field:parity={order}:deint=all")

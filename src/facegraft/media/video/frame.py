@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import av
 import cv2
@@ -9,8 +10,10 @@ import numpy as np
 
 from facegraft.arrays import Pixels
 from facegraft.media.colour import convert_profile
+from facegraft.media.colour_models import Hdr
 from facegraft.media.formats.stored import Samples
 from facegraft.media.hdr import ToneMap
+from facegraft.media.metadata import Encoding
 from facegraft.media.picture import Picture
 from facegraft.media.video.yuv import Coding, Planes
 
@@ -51,6 +54,7 @@ class Presentation:
 
     coding: Coding
     tone_map: ToneMap | None
+    """Each frame sets its own exposure, as a camera does, so that no face lies in highlights."""
     square_size: tuple[int, int]
     """Width and height once the pixels are square."""
     orientation: Orientation
@@ -85,6 +89,11 @@ class Frame(ABC):
         """Upright, in square pixels and in SDR. It is uint16 for HDR or more than 8 bits."""
 
     @property
+    def still(self) -> Picture:
+        """The same for a picture's file, which can keep HDR."""
+        return self.picture
+
+    @property
     @abstractmethod
     def image(self) -> av.VideoFrame:
         """What goes to an encoder."""
@@ -101,6 +110,15 @@ class Frame(ABC):
         return self.picture.pixels
 
 
+class _Stages(NamedTuple):
+    coded: Pixels
+    """The stored frame as RGB."""
+    tone_map: ToneMap | None
+    standard: Pixels
+    """The same in SDR."""
+    picture: Picture
+
+
 @dataclass(eq=False)
 class DecodedFrame(Frame):
     """Its picture is made on first use."""
@@ -108,8 +126,7 @@ class DecodedFrame(Frame):
     _image: av.VideoFrame
     _name: str
     _presentation: Presentation
-    _stages: tuple[Pixels, Pixels, Picture] | None = None
-    """The stored frame as RGB, the same in SDR, and the picture."""
+    _stages: _Stages | None = None
 
     @property
     def image(self) -> av.VideoFrame:
@@ -117,10 +134,19 @@ class DecodedFrame(Frame):
 
     @property
     def picture(self) -> Picture:
-        return self._converted()[-1]
+        return self._converted().picture
+
+    @property
+    def still(self) -> Picture:
+        coded, tone_map, _, picture = self._converted()
+        if tone_map is None:
+            return picture
+        encoding = Encoding(colour_codes=(tone_map.primaries, tone_map.transfer))
+        model = Hdr(None, self._presentation.shown(coded), encoding, tone_map)
+        return replace(picture, pixels=model.to_sdr(), colour_model=model)
 
     def repaint(self, picture: Picture) -> None:
-        coded, standard, old = self._converted()
+        coded, tone_map, standard, old = self._converted()
         if picture.pixels is old.pixels and picture.alpha is old.alpha:
             return
         if (picture.pixels.shape, picture.pixels.dtype) != (old.pixels.shape, old.pixels.dtype):
@@ -128,8 +154,8 @@ class DecodedFrame(Frame):
         self._image.make_writable()  # The decoder predicts later frames from this buffer.
         how, planes = self._presentation, planes_of(self._image)
         after = how.stored(standard, old.pixels, picture.pixels)
-        if how.tone_map:
-            after = how.tone_map.with_changes(coded, standard, after)
+        if tone_map:
+            after = tone_map.with_changes(coded, standard, after)
         how.coding.write_changes(coded, after, planes)
         if old.alpha is not None and picture.alpha is not None and picture.alpha is not old.alpha:
             alpha = how.stored(self._alpha(planes[3], old.pixels), old.alpha, picture.alpha)
@@ -139,14 +165,15 @@ class DecodedFrame(Frame):
     def release(self) -> None:
         self._stages = None
 
-    def _converted(self) -> tuple[Pixels, Pixels, Picture]:
+    def _converted(self) -> _Stages:
         if (stages := self._stages) is None:
             how, planes = self._presentation, planes_of(self._image)
             coded = how.coding.to_rgb(planes)
-            standard = how.tone_map.to_sdr(coded) if how.tone_map else coded
+            tone_map = how.tone_map and how.tone_map.exposed_for(coded)
+            standard = tone_map.to_sdr(coded) if tone_map else coded
             alpha = how.shown(self._alpha(planes[3], standard)) if len(planes) > 3 else None
             picture = Picture(how.shown(standard), alpha, self._name)
-            self._stages = stages = coded, standard, picture
+            self._stages = stages = _Stages(coded, tone_map, standard, picture)
         return stages
 
     def _alpha(self, plane: Pixels, like: Pixels) -> Pixels:
@@ -166,7 +193,10 @@ class Still(Frame):
 
     @property
     def image(self) -> av.VideoFrame:
-        pixels = convert_profile(self.pixels, self._picture.icc_profile, None)
+        if isinstance(model := self._picture.colour_model, Hdr):
+            pixels = model.restore(self.pixels)
+        else:
+            pixels = convert_profile(self.pixels, self._picture.icc_profile, None)
         samples = Samples(pixels, self._picture.alpha).joined()
         layouts = ("rgb24", "rgba") if pixels.dtype == np.uint8 else ("rgb48le", "rgba64le")
         return av.VideoFrame.from_ndarray(samples, layouts[samples.shape[2] - 3])

@@ -65,14 +65,19 @@ class Marks:
         """In nits: of the brightest pixel, and of the brightest frame."""
         return struct.unpack("2I", self.light_level) if self.light_level else ()
 
+    def losses(self, muxer: str | None) -> Iterator[str]:
+        """Those that a file of this muxer will lack. None stands for pictures."""
+        is_matroska = muxer in ("matroska", "webm")
+        if self.spherical and not (muxer and self._sphere()):
+            yield "the mark of its projection"
+        if _first_number(self.stereo) and not (muxer and self._stereo()):
+            yield "the mark of stereo"
+        if self.ambient and (is_matroska or not muxer):
+            yield "the ambient light"
+
     def boxes(self) -> Iterator[bytes]:
         """For the sample entry of an MP4 or a MOV."""
-        if self.stereo:
-            packing, is_inverted = struct.unpack_from("2i", self.stereo)
-            if packing in _ST3D_MODES and not is_inverted:
-                yield box(b"st3d", _VERSION_0, bytes([_ST3D_MODES[packing]]))
-        if self.spherical:
-            yield from self._sphere()
+        yield self._stereo() + self._sphere()
         if self.ambient:
             lux, x, y = _ratios(list(struct.unpack("6i", self.ambient)))
             values = round(10_000 * lux), round(50_000 * x), round(50_000 * y)
@@ -83,12 +88,20 @@ class Marks:
         if light := self.content_light:
             yield box(b"clli", struct.pack(">2H", *(min(nits, 0xFFFF) for nits in light)))
 
-    def _sphere(self) -> Iterator[bytes]:
+    def _stereo(self) -> bytes:
+        packing, is_inverted = struct.unpack_from("2i", self.stereo or bytes(8))
+        if packing not in _ST3D_MODES or is_inverted:
+            return b""
+        return box(b"st3d", _VERSION_0, bytes([_ST3D_MODES[packing]]))
+
+    def _sphere(self) -> bytes:
+        if not self.spherical:
+            return b""
         projection, *pose, left, top, right, bottom, padding = struct.unpack_from(
             "4i5I", self.spherical
         )
         if projection > _HALF_EQUIRECTANGULAR:
-            return
+            return b""
         if projection == _HALF_EQUIRECTANGULAR:
             left = right = 2**30  # A quarter of the turn is cut from each side.
         shape = (
@@ -97,7 +110,7 @@ class Marks:
             else box(b"equi", _VERSION_0, struct.pack(">4I", top, bottom, left, right))
         )
         header = box(b"svhd", _VERSION_0, CREATOR_TOOL.encode(), b"\0")
-        yield box(
+        return box(
             b"sv3d",
             header,
             box(b"proj", box(b"prhd", _VERSION_0, struct.pack(">3i", *pose)), shape),

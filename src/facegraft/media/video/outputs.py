@@ -36,15 +36,15 @@ def output_at(path: Path, video: Video, packaging: Packaging, compression: Compr
 
 
 def tell_of_losses(video: Video, output: Output) -> None:
-    if video.left_out:
+    if video.withheld:
         _log.info(
             "%s: left out, since the old faces may be in them: %s",
-            *(video.name, ", ".join(video.left_out)),
+            *(video.name, ", ".join(video.withheld)),
         )
-    if output.losses:
+    if losses := [*output.losses, *video.unsupported]:
         _log.info(
             "%s: is written as %s, which does not keep %s",
-            *(output.path, output.kind, ", ".join(output.losses)),
+            *(output.path, output.kind, ", ".join(losses)),
         )
 
 

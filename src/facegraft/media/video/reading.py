@@ -18,7 +18,7 @@ from facegraft.errors import InputError
 from facegraft.media.files import PathLike, is_sequence
 from facegraft.media.hdr import ToneMap
 from facegraft.media.video.container import open_container
-from facegraft.media.video.fields import FieldOrder, field_order_of, separated
+from facegraft.media.video.fields import FieldOrder, after_crop, field_order_of, separated
 from facegraft.media.video.frame import DecodedFrame, Frame, Orientation, Presentation
 from facegraft.media.video.layouts import Layout
 from facegraft.media.video.marks import Marks
@@ -76,9 +76,11 @@ class Video:
     pixel_aspect: Fraction | None = None
     field_order: FieldOrder | None = None
     marks: Marks = field(default_factory=Marks)
-    has_audio: bool = False
-    left_out: tuple[str, ...] = ()
-    """What else the file holds, which no edit keeps."""
+    stream_types: frozenset[str] = frozenset()
+    withheld: tuple[str, ...] = ()
+    """What else the file holds, which no edit keeps since it may show the old faces."""
+    unsupported: tuple[str, ...] = ()
+    """What else the file holds, which cannot be written."""
 
     @property
     def name(self) -> str:
@@ -177,7 +179,8 @@ class Video:
                     yield self._conformed(image, reformatter), last_pts, duration
 
     def _fields(self, start: int) -> Iterator[tuple[av.VideoFrame, int, int]]:
-        assert self.field_order
+        stored_order = after_crop(self.field_order, self.crop[0])
+        assert stored_order
         first = max(start // 2 - 1, 0)  # A field is completed from the frame before it too.
         times: deque[tuple[int, int]] = deque()
 
@@ -189,7 +192,7 @@ class Video:
                 image.pts = pts
                 yield image
 
-        fields = ((each, *times.popleft()) for each in separated(images(), self.field_order))
+        fields = ((each, *times.popleft()) for each in separated(images(), stored_order))
         return islice(fields, start - 2 * first, None)
 
     def _conformed(self, image: av.VideoFrame, reformatter: VideoReformatter) -> av.VideoFrame:
@@ -245,7 +248,7 @@ def _open_file(path: Path) -> Video:
         rate = next((each for each in stated if each and each <= MAX_RATE), USUAL_RATE)
         count = stream.frames or round((container.duration or 0) * rate / av.time_base)
         matrix = bytes(first.side_data.get("DISPLAYMATRIX", b""))
-        field_order = field_order_of(first, stream)
+        field_order = after_crop(field_order_of(first, stream), crop[0])
         fields = 2 if field_order else 1
         return Video(
             path=path,
@@ -265,8 +268,9 @@ def _open_file(path: Path) -> Video:
             pixel_aspect=_fraction(stream.sample_aspect_ratio),
             field_order=field_order,
             marks=Marks.of(first),
-            has_audio=bool(container.streams.audio),
-            left_out=tuple(dict.fromkeys(_left_out(container, stream))),
+            stream_types=frozenset(each.type for each in container.streams),
+            withheld=tuple(dict.fromkeys(_withheld(container, stream))),
+            unsupported=tuple(_unsupported(stream, first)),
         )
 
 
@@ -285,7 +289,7 @@ def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
     return main
 
 
-def _left_out(container: InputContainer, main: av.VideoStream) -> Iterator[str]:
+def _withheld(container: InputContainer, main: av.VideoStream) -> Iterator[str]:
     for stream in container.streams.video:
         if stream.index != main.index:
             yield "a cover picture" if stream.disposition & _STILLS else "another video stream"
@@ -293,13 +297,19 @@ def _left_out(container: InputContainer, main: av.VideoStream) -> Iterator[str]:
         # The tracks of a timecode and of chapters are written anew.
         if "timecode" not in data.metadata and data.discard != Discard.all:
             yield "a data stream"
-    side_data = main.codec_context.coded_side_data
-    if "frame_cropping" in side_data:
+    if any(main.codec_context.coded_side_data.get("frame_cropping", b"")):
         yield "the margins that its crop hides"
-    if "dovi_conf" in side_data:
-        yield "Dolby Vision"
     if main.disposition & Disposition.multilayer:
         yield "a second view"
+
+
+def _unsupported(main: av.VideoStream, first: av.VideoFrame) -> Iterator[str]:
+    if "dovi_conf" in main.codec_context.coded_side_data:
+        yield "Dolby Vision"
+    if first.side_data.get("DYNAMIC_HDR_PLUS"):
+        yield "HDR10+"
+    if "icc_profile" in main.codec_context.coded_side_data:
+        yield "an ICC profile"
     if any(key.lower() == "alpha_mode" for key in main.metadata):
         yield "the alpha of a WebM"
 

@@ -13,7 +13,8 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 from facegraft.errors import InputError
-from facegraft.media.files import FRAME_NUMBER, PathLike, atomic_write
+from facegraft.media.colour_models import Hdr
+from facegraft.media.files import FRAME_NUMBER, PICTURE_FORMATS, PathLike, atomic_write, write_whole
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
 from facegraft.media.video.frame import Frame, Still
@@ -21,11 +22,12 @@ from facegraft.media.video.layouts import Layout
 from facegraft.media.video.reading import ColourTags, Video, check_size, state_of
 from facegraft.media.video.writing import Packaging
 from facegraft.media.video.yuv import BT709, GBR
-from facegraft.media.writing import check_output
+from facegraft.media.writing import check_output, encode_picture
 
 SEQUENCE_RATE = Fraction(24)
 """Pictures state no rate, and this is film's."""
 PICTURE_COLOURS = ColourTags(GBR, BT709, BT709, ColorRange.JPEG)
+_HDR_FORMATS = ("png", "heic", "avif")
 
 _log = logging.getLogger(__name__)
 
@@ -60,12 +62,16 @@ def open_sequence(pattern: Path) -> ImageSequence:
     first = load_picture(files[start])
     height, width = first.pixels.shape[:2]
     check_size(pattern, width, height)
+    colour = PICTURE_COLOURS
+    if isinstance(model := first.colour_model, Hdr):
+        curve = model.tone_map
+        colour = replace(colour, primaries=curve.primaries, transfer=curve.transfer)
     return ImageSequence(
         path=pattern,
         files=states,
         stored_size=(width, height),
         stored_format=_format_of(first),
-        colour=PICTURE_COLOURS,
+        colour=colour,
         time_base=1 / SEQUENCE_RATE,
         rate=SEQUENCE_RATE,
         frame_estimate=len(files),
@@ -82,12 +88,17 @@ class SequenceFiles:
     def __init__(self, path: Path, video: Video, packaging: Packaging) -> None:
         self.path, self._video, self._packaging = path, video, packaging
         self._first = video.first_number if isinstance(video, ImageSequence) else 0
+        kind = PICTURE_FORMATS.get(path.suffix.lower())
         losses = {
-            "sound": video.has_audio and packaging.audio,
-            "HDR": video.presentation.tone_map,
+            "sound": "audio" in video.stream_types and packaging.audio,
+            "subtitles": "subtitle" in video.stream_types and not packaging.private,
+            "HDR": video.presentation.tone_map and kind not in _HDR_FORMATS,
+            "depth beyond 8 bits": video.bits > 8 and kind not in (*_HDR_FORMATS, "tiff"),
+            "alpha": video.layout.has_alpha and kind == "jpeg",
             "interlacing (each field becomes a frame)": video.field_order,
         }
         self.losses = [name for name, is_lost in losses.items() if is_lost]
+        self.losses += video.marks.losses(None)
 
     def check(self, inputs: Iterable[PathLike], *, force: bool) -> None:
         """Raise if it could replace an input or, without `force`, a file that is not ours."""
@@ -123,10 +134,11 @@ class PictureWriter:
 
     def add(self, frame: Frame) -> None:
         packaging = self.packaging
-        picture = replace(frame.picture, provenance=packaging.provenance_for(self.video))
+        picture = replace(frame.still, provenance=packaging.provenance_for(self.video))
         if packaging.private:
             picture = picture.without_private_metadata(keep_time=packaging.keep_time)
-        picture.save(_file_of(self.pattern, frame.index), force=True, signer=packaging.signer)
+        file = _file_of(self.pattern, frame.index)
+        write_whole(file, encode_picture(picture, file.suffix, signer=packaging.signer))
 
 
 def _numbered_files(pattern: Path) -> dict[int, Path]:

@@ -77,6 +77,7 @@ class VideoFile:
         self.path, self._video, self._packaging, self._muxer = path, video, packaging, muxer
         self._encoding = encoding_for(video, path, compression)
         self.kind, self.losses = self._encoding.codec, list(self._encoding.losses(video))
+        self.losses += video.marks.losses(muxer)
 
     def check(self, inputs: Iterable[PathLike], *, force: bool) -> None:
         """Raise if it would replace an input or, without `force`, a file that is not ours."""
