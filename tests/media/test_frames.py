@@ -92,6 +92,15 @@ def test_an_animation_plays_as_often(animation, suffix, output_suffix, loop):
         assert output.info["loop"] == loop
 
 
+@pytest.mark.parametrize("loop", [0, 1, 3])
+def test_an_avif_plays_as_often(animation, exiftool, loop):
+    avif = edited(animation(".webp", loop=loop), ".avif")
+    if loop:
+        assert exiftool(avif)["QuickTime:Duration"] == f"{loop * sum(DURATIONS_MS) / 1000:.2f} s"
+    with Image.open(edited(avif, ".png")) as output:
+        assert output.info["loop"] == loop
+
+
 def test_the_still_stand_in_of_a_png_is_no_frame(animation):
     path = animation(".png", default_image=True, duration=[70, 80])
     assert played(edited(path))[1] == [70, 80]

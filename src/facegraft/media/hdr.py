@@ -94,7 +94,7 @@ class ToneMap:
         luminance = np.maximum(nits @ _LUMA / _HLG_PEAK_NITS, 1e-12) ** (1 / _HLG_GAMMA)
         light = (nits / _display_gain(luminance, HLG)[..., None]).clip(max=1)
         bright = _A * np.log(np.maximum(12 * light, 1) - _B) + _C
-        return np.where(light > 1 / 12, bright, np.sqrt(3 * light)).clip(max=1)
+        return np.asarray(np.where(light > 1 / 12, bright, np.sqrt(3 * light)).clip(max=1))
 
 
 def _to_light(signal: Floats, transfer: int) -> Floats:

@@ -73,4 +73,4 @@ class _Follower:
                     apart_px = math.dist(people[person].centre_px, chosen.centre_px)
                     if apart_px < chosen.width_px / 2 and donor not in taken:
                         self._donors[person] = donor
-        return [(donor, face) for who, face in people.items() if (donor := self._donors[who])]
+        return [(given, face) for who, face in people.items() if (given := self._donors[who])]

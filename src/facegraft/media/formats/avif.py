@@ -13,7 +13,7 @@ from PIL import AvifImagePlugin
 from facegraft.media.colour import profile_of_codes
 from facegraft.media.exif import exif_block
 from facegraft.media.formats import pillow
-from facegraft.media.formats.boxes import check_whole, with_metadata_items
+from facegraft.media.formats.boxes import check_whole, plays_of, with_metadata_items, with_plays
 from facegraft.media.formats.stored import Header, Page, Samples, check_size, widened
 from facegraft.media.metadata import Encoding
 
@@ -43,7 +43,7 @@ def read_header(file: BinaryIO) -> Header:
     if codes and not header.metadata.icc_profile:
         header = pillow.with_metadata(header, icc_profile=profile_of_codes(*codes))
     if image.n_frames > 1:
-        header = pillow.animated(header, image, plays=0)
+        header = pillow.animated(header, image, plays=plays_of(head.partition(b"mdat")[0]))
         if bits == 8:
             return header
 
@@ -77,6 +77,8 @@ def encode(pages: Sequence[Page]) -> bytes:
         return with_metadata_items(bytes(plain), profile, tags, xmp)
     options = {"quality": QUALITY, "speed": _SPEED, "icc_profile": profile, "exif": tags}
     data = pillow.encode_frames(pillow.images_of(pages), pages, ".avif", xmp=xmp, **options)
+    if len(pages) > 1 and metadata.plays:
+        data = with_plays(data, metadata.plays)
     if not codes:
         return data
     return _COLOUR_BOX.sub(lambda box: box[1] + struct.pack(">HH", *codes), data)

@@ -1,11 +1,15 @@
 """The container that HEIC and AVIF share: a row of boxes, each with its length in front."""
 
 import io
+import math
+import re
 import struct
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 _PLACE = struct.Struct(">H2xHII")
+_DURATION_OFFSETS = {b"elst": (8, 8), b"mvhd": (16, 24), b"tkhd": (20, 28)}
+"""Within versions 0 and 1 of these boxes."""
 
 
 def check_whole(file: BinaryIO) -> None:
@@ -51,6 +55,35 @@ def with_metadata_items(avif: bytes, icc_profile: bytes | None, exif: bytes, xmp
     moved = (_PLACE.pack(number, 1, at + growth, length) for number, _, at, length in places)
     meta[b"iloc"] = meta[b"iloc"][:8] + b"".join(moved)
     return _joined(top | {b"meta": bytes(4) + _joined(meta)})
+
+
+def plays_of(head: bytes) -> int:
+    """How often an animation plays: its track lasts that many times its edit. 0 is without end."""
+    if b"elst" not in head:
+        return 0
+    if not head[head.index(b"elst") + 7] & 1:  # The flag that repeats the edit.
+        return 1
+    edit, track = (head[_duration_in(head, kind)] for kind in (b"elst", b"tkhd"))
+    is_endless = track[0] >= 0x7F
+    return 0 if is_endless else math.ceil(int.from_bytes(track) / max(int.from_bytes(edit), 1))
+
+
+def with_plays(avif: bytes, plays: int) -> bytes:
+    """An endless animation as libavif writes it, made to play so often."""
+    data = bytearray(avif)
+    total = (plays * int.from_bytes(avif[_duration_in(avif, b"elst")])).to_bytes(8)
+    data[_duration_in(avif, b"mvhd")] = total
+    # Alpha has a track of its own.
+    for track in re.finditer(b"tkhd", avif[: avif.index(b"mdat")]):
+        data[_duration_in(avif, b"tkhd", track.start())] = total
+    return bytes(data)
+
+
+def _duration_in(data: bytes, kind: bytes, start: int = 0) -> slice:
+    at = data.index(kind, start) + 4
+    is_long = data[at] == 1
+    at += _DURATION_OFFSETS[kind][is_long]
+    return slice(at, at + (8 if is_long else 4))
 
 
 def _with_property(properties: bytes, box: bytes) -> bytes:
