@@ -1,4 +1,4 @@
-"""SDR pictures as HDR, by the formulas of ITU-R BT.2100 and BT.2087, with white at 203 nits."""
+"""SDR pictures as HDR, by the formulas of ITU-R BT.2100 and BT.2087."""
 
 import zlib
 
@@ -8,11 +8,11 @@ import numpy as np
 TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
 
 
-def to_hdr(srgb, transfer):
+def to_hdr(srgb, transfer, white_nits=203):
     """uint16 from levels of 0 to 255. `transfer` is 16 for PQ and 18 for HLG."""
     levels = srgb / 255
     light = np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    nits = 203 * light @ TO_BT2020.T + 1e-9
+    nits = white_nits * light @ TO_BT2020.T + 1e-9
     if transfer == 16:
         root = (nits / 10_000) ** 0.1593017578125
         signal = ((0.8359375 + 18.8515625 * root) / (1 + 18.6875 * root)) ** 78.84375

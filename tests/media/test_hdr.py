@@ -48,4 +48,4 @@ def test_only_edits_change_and_white_does_not_become_a_lamp():
 def test_a_bright_picture_gets_a_higher_white():
     tone = ToneMap.of(BT2020, PQ)
     assert tone.exposed_for(grey(0.3, 0.5)) == tone
-    assert tone.exposed_for(grey(0.6526)).white_nits == pytest.approx(400, abs=2)
+    assert tone.exposed_for(grey(0.6526)).white_nits == pytest.approx(203 * 2**1.5)

@@ -24,7 +24,12 @@ _RED_LUMA, _GREEN_LUMA, _BLUE_LUMA = _LUMA = 0.2627, 0.6780, 0.0593
 _KNEE = 0.7
 # A channel under this share of the brightest is compressed, to fit colours outside sRGB.
 _TOE = 0.01
-_WHITE_PERCENTILE = 95
+# High, since a small face in a spotlight may be all that is bright.
+_WHITE_PERCENTILE = 99.5
+# Anything brighter is a lamp or a glint, and no reason to darken the faces.
+_LAMP_NITS = 950
+# White rises this much faster than the brightest parts do, which keeps them near the knee.
+_HEADROOM = 1.7
 _TOP = 65535
 
 
@@ -42,11 +47,15 @@ class ToneMap:
         return cls(primaries, transfer) if transfer in (PQ, HLG) else None
 
     def exposed_for(self, coded: Pixels) -> "ToneMap":
-        """With a higher white for a bright picture, whose faces would lie among the highlights."""
+        """With a higher white for a bright picture, whose faces would lie among the highlights.
+
+        It rises in half stops, so that the frames of a steady shot share one exposure.
+        """
         step = max(1, min(coded.shape[:2]) // 128)
         nits = self._to_nits(coded[::step, ::step]).max(axis=2)
-        white = np.percentile(nits, _WHITE_PERCENTILE).clip(REFERENCE_WHITE_NITS, _HLG_PEAK_NITS)
-        return replace(self, white_nits=float(white))
+        top = np.percentile(nits * (nits < _LAMP_NITS), _WHITE_PERCENTILE)
+        stops = np.log2(1 + _HEADROOM * max(top / REFERENCE_WHITE_NITS - 1, 0))
+        return replace(self, white_nits=REFERENCE_WHITE_NITS * 2 ** (round(2 * stops) / 2))
 
     def to_sdr(self, coded: Pixels) -> Pixels:
         """sRGB (h, w, 3) as uint16, from `coded` as uint8 or uint16."""

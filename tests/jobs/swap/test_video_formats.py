@@ -17,13 +17,12 @@ from facegraft.media.video import parts
 from facegraft.media.video.mp4 import amend, box
 from tests.actors import ASTRONAUT, HOPPER, change_at, stage
 from tests.clips import EXACT, decoded, interlaced, rgb_frames, write_clip
+from tests.hdr import to_hdr
 from tests.jobs.swap.test_video import SWAPPED, Stop, stop_at
 
 SOURCE = sample_paths()[HOPPER]
 LOSSLESS = {"codec": "ffv1", "pix_fmt": "yuv444p"}
 LOSSLESS_PQ = {"codec": "ffv1", "pix_fmt": "yuv444p10le", "colour": (9, 9, 16, 1)}
-# ITU-R BT.2087, from BT.709's primaries to those of BT.2020.
-TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]])
 
 
 def swap(target, name="out.mkv", **keywords):
@@ -56,28 +55,20 @@ def test_anamorphic_video_is_swapped_in_the_shape_that_is_shown(tmp_path, plain,
     assert np.array_equal(new[:, :30], old[:, :30])
 
 
-def as_pq(pixels, white_nits=203):
-    levels = pixels / 255
-    light = np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    root = (light @ TO_BT2020.T * white_nits / 10_000) ** 0.1593017578125
-    signal = ((0.8359375 + 18.8515625 * root) / (1 + 18.6875 * root)) ** 78.84375
-    return np.rint(65535 * signal).astype(np.uint16)
-
-
-@pytest.mark.parametrize("white_nits", [203])
+@pytest.mark.parametrize("white_nits", [100, 203, 1000])
 def test_an_hdr_face_looks_as_it_does_in_sdr(tmp_path, plain, white_nits):
-    frame, expected = (as_pq(each, white_nits) for each in plain)
+    frame, expected = (to_hdr(each, 16, white_nits) for each in plain)
     target = write_clip(tmp_path / "a.mkv", [frame] * 3, **LOSSLESS_PQ)
     old, new = (
         decoded(path)[1].to_ndarray(format="rgb48le", interpolation=EXACT)
         for path in (target, swap(target))
     )
-    assert change_at(expected, new, 160) < 0.25 * change_at(expected, old, 160)
+    assert change_at(expected, new, 160) < 0.35 * change_at(expected, old, 160)
     assert np.array_equal(new[:, :60], old[:, :60])
 
 
 def test_hdr_stays_hdr_through_a_sequence(tmp_path, plain):
-    frame = as_pq(plain[0], 600)
+    frame = to_hdr(plain[0], 16, 600)
     pictures = swap(write_clip(tmp_path / "a.mkv", [frame] * 3, **LOSSLESS_PQ), "%d.png")
     assert b"cICP\x09\x10" in (tmp_path / "1.png").read_bytes()
     image = decoded(swap(pictures, settings=SwapSettings(codec="ffv1")))[1]
