@@ -6,7 +6,7 @@ many of them take the memory of one.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -16,7 +16,7 @@ from facegraft.batch.fingerprint import digest_file
 from facegraft.jobs.anonymize.audit import file_doubt
 from facegraft.jobs.anonymize.audit_page import Case
 from facegraft.jobs.anonymize.files import AnonymizeJob, AnonymizeSettings
-from facegraft.jobs.anonymize.finding import search_hard
+from facegraft.jobs.anonymize.finding import Found, search_hard
 from facegraft.jobs.anonymize.outcome import (
     Area,
     Correction,
@@ -27,10 +27,8 @@ from facegraft.jobs.anonymize.outcome import (
 )
 from facegraft.jobs.anonymize.photo import carry_out, plan_anonymization
 from facegraft.media.files import is_video, output_suffix_for
-from facegraft.media.picture import Picture
-from facegraft.media.reading import decode_picture
-from facegraft.media.video.reading import open_video
 from facegraft.media.video.workspace import discard_work
+from facegraft.studio.editing.frames import Frames
 from facegraft.video.editing import Progress
 
 
@@ -62,20 +60,12 @@ class Original:
     """Its result before any decision here, which lists the faces to decide on."""
     doubt: float
 
-    def __init__(self, path: Path, name: str) -> None:
-        self.path, self.name = path, name
+    def __init__(self, frames: Frames) -> None:
+        self.frames, self.path, self.name = frames, frames.path, frames.name
 
     @cached_property
     def digest(self) -> str:
         return digest_file(self.path)
-
-    @cached_property
-    def frame_count(self) -> int | None:
-        """None for a photo."""
-        if not is_video(self.path):
-            return None
-        video = open_video(self.path)
-        return video.frame_estimate or sum(1 for _ in video.frames())
 
     @property
     def most_doubtful_frame(self) -> int:
@@ -91,7 +81,7 @@ class RunFile(Original):
     """A file of an earlier run. Only the command has that run's settings, and can redo it."""
 
     def __init__(self, case: Case) -> None:
-        super().__init__(case.original, case.name)
+        super().__init__(Frames(case.original, case.name))
         self.first = Result(case.output, case.faces, case.near_miss)
         self.doubt, self.warning, self.corrections = case.doubt, case.warning, case.corrections
 
@@ -99,10 +89,8 @@ class RunFile(Original):
 class Upload(Original, ABC):
     """A file that was dropped on the page. Each of its results is made once, and kept beside it."""
 
-    def __init__(
-        self, path: Path, name: str, look: Look, search: SearchKind, progress: Progress
-    ) -> None:
-        super().__init__(path, name)
+    def __init__(self, frames: Frames, look: Look, search: SearchKind, progress: Progress) -> None:
+        super().__init__(frames)
         self._search = search
         self.results: dict[Request, Result] = {}
         self.first = self.result(Request(look), progress)
@@ -125,12 +113,13 @@ class UploadedPhoto(Upload):
         return self.result(request, progress)
 
     def _anonymized(self, request: Request, output: Path, progress: Progress) -> Result:
-        picture = picture_in(self.path, self.name)
+        picture = self.frames.at(0)
         if not self.results:
-            self._found = search_hard(picture, self._search)
+            found = search_hard(picture, self._search)
+            self._spots, self._near_miss = found.spots, found.near_miss
         plan = plan_anonymization(
             picture,
-            search=self._found,
+            search=Found(picture, self._search, self._spots, self._near_miss),
             style=request.look.style,
             area=request.look.area,
             corrections=request.corrections,
@@ -140,7 +129,9 @@ class UploadedPhoto(Upload):
         return Result(output, done.faces, done.near_miss)
 
 
-class UploadedVideo(Upload):
+class UploadedSequence(Upload):
+    """A video, an animation or several pages. It is redone only when the user asks."""
+
     def result_to_show(self, request: Request, progress: Progress) -> Result:
         return self.results.get(request) or list(self.results.values())[-1]
 
@@ -156,17 +147,6 @@ class UploadedVideo(Upload):
         return Result(output, faces, details["near_miss"] and NearMiss(**details["near_miss"]))
 
 
-def open_upload(
-    path: Path, name: str, look: Look, search: SearchKind, progress: Progress
-) -> Upload:
-    return (UploadedVideo if is_video(path) else UploadedPhoto)(path, name, look, search, progress)
-
-
-def picture_in(path: Path, name: str, frame: int = 0) -> Picture:
-    """A photo, or one frame of a video."""
-    if not is_video(path):
-        return decode_picture(path.read_bytes(), name)
-    video = open_video(path)
-    # A file may state more frames than it has.
-    found = next(video.frames(frame), None) or max(video.frames(), key=lambda each: each.index)
-    return replace(found.picture, name=name)
+def open_upload(frames: Frames, look: Look, search: SearchKind, progress: Progress) -> Upload:
+    is_photo = not is_video(frames.path) and frames.count == 1
+    return (UploadedPhoto if is_photo else UploadedSequence)(frames, look, search, progress)

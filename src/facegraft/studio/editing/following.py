@@ -5,7 +5,6 @@ The box is about a face that no detector found, so only the picture's own motion
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,8 +12,8 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.jobs.anonymize.outcome import Correction
 from facegraft.media.colour import to_uint8
-from facegraft.media.video.reading import open_video
 from facegraft.model.mask import Box, box_around
+from facegraft.studio.editing.frames import Frames
 from facegraft.video.editing import Progress
 
 REACH_S = 10
@@ -28,19 +27,19 @@ MARGIN = 0.1
 """In sides of the box. It allows for drift, and lets one row serve while the face moves little."""
 
 
-def follow_box(video: Path, frame: int, box: Box, progress: Progress) -> list[Correction]:
+def follow_box(frames: Frames, frame: int, box: Box, progress: Progress) -> list[Correction]:
     """Rows that hide the box's content before and after `frame`, until it is lost."""
-    opened = open_video(video)
-    reach, scale = round(REACH_S * opened.rate), min(WORKING_PX / max(opened.size), 1)
+    height, width = frames.at(frame).pixels.shape[:2]
+    reach, scale = round(REACH_S * frames.rate), min(WORKING_PX / max(height, width), 1)
     start, greys = max(frame - reach, 0), list[Pixels]()
-    for each in islice(opened.frames(start), frame + reach + 1 - start):
+    for each in islice(frames.starting_at(start), frame + reach + 1 - start):
         progress("Following the box", len(greys), None)
         small = to_uint8(cv2.resize(each.pixels, None, None, scale, scale, cv2.INTER_AREA))
         greys.append(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
-    at, corners = frame - start, np.reshape(box, (2, 2)) * scale
+    at, corners = min(frame - start, len(greys) - 1), np.reshape(box, (2, 2)) * scale
     before, after = (list(_followed(way, corners)) for way in (greys[at::-1], greys[at:]))
     path = (each / scale for each in (*reversed(before), corners, *after))
-    return list(_rows(path, frame - len(before), opened.size[::-1]))
+    return list(_rows(path, start + at - len(before), (height, width)))
 
 
 def _followed(greys: list[Pixels], corners: Floats) -> Iterator[Floats]:

@@ -7,7 +7,6 @@ from facegraft.batch.fingerprint import digest_file
 from facegraft.errors import InputError, NoFaceError
 from facegraft.media.video.reading import open_video
 from facegraft.studio.editing.history import Exchange
-from facegraft.studio.tabs import File
 from facegraft.training.label_set import LabelSet
 from facegraft.training.video_labels import Report, labelled_frames
 
@@ -21,21 +20,19 @@ class NewFrames:
         self._set, self._aside = label_set, LabelSet(aside)
         self._done: list[str] = []
 
-    def take(self, video: File, count: int, progress: Report) -> None:
+    def take(self, video: Path, name: str, count: int, progress: Report) -> None:
         # With its digest in their names, no video's frames are taken for another's.
-        prefix = f"{video.path.stem}-{digest_file(video.path)[:DIGEST_LENGTH]}"
+        prefix = f"{video.stem}-{digest_file(video)[:DIGEST_LENGTH]}"
         known, has_face = set(LabelSet.open_or_create(self._set.folder).names), False
-        for each in labelled_frames(open_video(video.path), count, progress):
+        for each in labelled_frames(open_video(video), count, progress):
             has_face = True
-            if (name := f"{prefix}-{each.index:06d}") not in known:
-                self._aside.add(name, each.pixels, each.mask, each.landmarks, each.regions)
-                self._done.append(name)
+            if (frame := f"{prefix}-{each.index:06d}") not in known:
+                self._aside.add(frame, each.pixels, each.mask, each.landmarks, each.regions)
+                self._done.append(frame)
         if not has_face:
-            raise NoFaceError(
-                f"{video.name}: no face was found; take more frames, or a clearer video"
-            )
+            raise NoFaceError(f"{name}: no face was found; take more frames, or a clearer video")
         if not self._done:
-            raise InputError(f"{video.name}: those frames are in the set; take another number")
+            raise InputError(f"{name}: those frames are in the set; take another number")
 
     def adding(self) -> Exchange | None:
         files = [file for name in list(self._done) for file in _files(name)]

@@ -20,7 +20,7 @@ from facegraft.studio.editing.anonymizing import (
     Result,
     RunFile,
     Upload,
-    UploadedVideo,
+    UploadedSequence,
 )
 
 HEAD_MARGIN = 0.5
@@ -131,9 +131,7 @@ class Review:
             for index, face in enumerate(self.original.first.faces)
         ]
         for drawn in self._boxes:
-            frames = f"frames {drawn.rows[0].first_frame} to {drawn.rows[-1].last_frame}"
-            reason = "" if drawn.frame is None else f"followed through {frames}"
-            asked.append((drawn, FaceOutcome(drawn.box, "covered", reason, 0, frame=drawn.frame)))
+            asked.append((drawn, FaceOutcome(drawn.box, "covered", "", 0, frame=drawn.frame)))
         return [
             Entry(number, subject, _as_in(result.faces, outcome) if result else outcome)
             for number, (subject, outcome) in enumerate(asked, 1)
@@ -193,7 +191,7 @@ class ReviewState:
 
     def is_out_of_date(self, review: Review) -> bool:
         """Whether what can be shown of that file lacks some of the decisions."""
-        if isinstance(review.original, UploadedVideo):
+        if isinstance(review.original, UploadedSequence):
             return self.request(review) not in review.original.results
         return isinstance(review.original, RunFile) and bool(review.decisions)
 
@@ -248,11 +246,11 @@ def open_run(given: Path, output: Path, record: Path | None) -> tuple[Review, ..
 
 
 def _as_in(results: Sequence[FaceOutcome], asked: FaceOutcome) -> FaceOutcome:
-    """`asked` with the fate of its own track, or in a photo of the face that overlaps it most."""
-    if asked.frame is None:
-        own = [each for each in results if _overlap(each.box, asked.box)]
+    """`asked` with the fate of its own track, or else of the face that overlaps it most."""
+    if asked.track is None:
+        own = [e for e in results if e.frame == asked.frame and _overlap(e.box, asked.box)]
     else:
-        own = [each for each in results if each.track and each.track == asked.track]
+        own = [each for each in results if each.track == asked.track]
     result = max(own, key=lambda each: _overlap(each.box, asked.box), default=asked)
     return replace(asked, status=result.status, reason=result.reason)
 

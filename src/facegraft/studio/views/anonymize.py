@@ -14,7 +14,7 @@ from nicegui import events, ui
 from facegraft.errors import FacegraftError, InputError
 from facegraft.jobs.anonymize.finding import check_search
 from facegraft.jobs.anonymize.outcome import Area, SearchKind, Status, Style
-from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
+from facegraft.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from facegraft.media.picture import Picture
 from facegraft.studio.editing.anonymizing import (
     Original,
@@ -23,9 +23,9 @@ from facegraft.studio.editing.anonymizing import (
     RunFile,
     Upload,
     open_upload,
-    picture_in,
 )
 from facegraft.studio.editing.following import follow_box
+from facegraft.studio.editing.frames import Frames
 from facegraft.studio.editing.history import History
 from facegraft.studio.editing.photo import PREVIEW_PX
 from facegraft.studio.editing.review import DrawnBox, Entry, Review, ReviewState
@@ -53,8 +53,8 @@ from facegraft.studio.work import Work
 from facegraft.video.editing import Progress
 
 LOOK = {"style": get_args(Style), "area": get_args(Area)}
-STALE_VIDEO = "Out of date: the video does not show your last changes yet."
-STALE_RUN = (
+NOT_APPLIED = "Out of date: this does not show your last changes yet."
+RUN_NOT_REPEATED = (
     "Out of date: this is the run's output, without your changes. Download Corrections, and repeat"
     " the run with that table."
 )
@@ -159,7 +159,8 @@ class AnonymizeView(View[ReviewState]):
 
         def draw(progress: Progress) -> tuple[Result, list[Picture], Window, list[Patch]]:
             result = original.result_to_show(request, progress)
-            pair = [picture_in(path, original.name, frame) for path in (result.path, original.path)]
+            at = min(frame, original.frames.count - 1)
+            pair = [Frames(result.path, original.name).at(at), original.frames.at(at)]
             after, before = (window_on(each, PREVIEW_PX) for each in pair)
             return result, pair, before, [patch_of(after), patch_of(before)]
 
@@ -183,7 +184,7 @@ class AnonymizeView(View[ReviewState]):
         original = review.original if review else None
         self._welcome.visible = not review
         self._stage.visible = self._audit.visible = self._browser.visible = bool(review)
-        self._timeline.visible = bool(original and is_video(original.path))
+        self._timeline.visible &= bool(review)
         self._look_controls.visible = self._download.visible = not isinstance(original, RunFile)
         self._download.enabled = bool(original)
         self._all.visible = len(state.uploads) > 1
@@ -196,9 +197,11 @@ class AnonymizeView(View[ReviewState]):
         is_out_of_date = bool(review and state.is_out_of_date(review))
         self._apply.visible = is_out_of_date and isinstance(original, Upload)
         if isinstance(original, RunFile):
-            self._warning.text = STALE_RUN if is_out_of_date else as_sentence(original.warning)
+            self._warning.text = (
+                RUN_NOT_REPEATED if is_out_of_date else as_sentence(original.warning)
+            )
         else:
-            self._warning.text = STALE_VIDEO if is_out_of_date else ""
+            self._warning.text = NOT_APPLIED if is_out_of_date else ""
         self._notice.visible = bool(self._warning.text)
 
     async def _take(self, files: list[File]) -> None:
@@ -214,7 +217,9 @@ class AnonymizeView(View[ReviewState]):
                 for count, file in enumerate(files):
                     progress("Anonymizing", count, len(files) if len(files) > 1 else None)
                     try:
-                        done.append(open_upload(file.path, file.name, look, self._search, progress))
+                        done.append(
+                            open_upload(Frames(file.path, file.name), look, self._search, progress)
+                        )
                     except FacegraftError as error:
                         failures.append(self.tab.describe(error))
                         file.remove()
@@ -287,9 +292,9 @@ class AnonymizeView(View[ReviewState]):
             return
         original, frame, place = self._shown.original, self._shown.frame, (left, top, right, bottom)
         drawn = DrawnBox.on_photo(place)
-        if is_video(original.path):
+        if original.frames.count > 1:
             async with self._turn:  # A second box must not overtake the first.
-                follow = partial(follow_box, original.path, frame, place)
+                follow = partial(follow_box, original.frames, frame, place)
                 if not (rows := await self._following.run("Following the box", follow)):
                     return
             drawn = DrawnBox(place, frame, tuple(rows))

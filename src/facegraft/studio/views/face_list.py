@@ -78,7 +78,10 @@ class _Row(ui.element):
 
     def show(self, entry: Entry) -> None:
         face, title = entry.outcome, title_of(entry)
-        self._reason.text = f"{title}: {', '.join(filter(None, [face.status, face.reason]))}"
+        reason = face.reason
+        if isinstance(drawn := entry.subject, DrawnBox) and drawn.frame is not None:
+            reason = f"in frames {drawn.rows[0].first_frame} to {drawn.rows[-1].last_frame}"
+        self._reason.text = f"{title}: {', '.join(filter(None, [face.status, reason]))}"
         if isinstance(self._control, ui.toggle):
             self._is_showing = True  # What became of a face is no decision of the user's.
             self._control.props["aria-label"], self._control.value = title, face.status

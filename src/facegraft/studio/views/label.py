@@ -105,7 +105,8 @@ class LabelView(View[int]):
 
         frames = NewFrames(self._set, self.tab.new_folder())
         await self._drop.work.run(
-            "Labelling", lambda tell: frames.take(video, count, partial(tell, "Labelling"))
+            "Labelling",
+            lambda tell: frames.take(video.path, video.name, count, partial(tell, "Labelling")),
         )
         video.remove()
         if exchange := frames.adding():  # After Cancel, the frames that were done.

@@ -19,7 +19,8 @@ class Timeline(ui.element):
         self._slider.on("change", lambda event: go_to_frame(int(event.args)))
 
     def show(self, frame: int, original: Original) -> None:
-        last, first = max((original.frame_count or 0) - 1, 1), original.first
+        self.visible = original.frames.count > 1
+        last, first = max(original.frames.count - 1, 1), original.first
         places = (each for each in (*first.faces, first.near_miss) if each and each.doubt)
         self._slider.props["max"], self._slider.value = last, frame
         with self._ticks.clear():
