@@ -10,9 +10,9 @@ import av
 from facegraft.errors import OutputError
 from facegraft.media.files import VIDEO_FORMATS
 from facegraft.media.video.choices import QUALITIES, Codec, Compression, Quality
+from facegraft.media.video.decoding import Video
 from facegraft.media.video.fields import FieldOrder
 from facegraft.media.video.layouts import Layout
-from facegraft.media.video.reading import Video
 
 _HELD: dict[str, tuple[Codec, ...]] = {
     "mp4": ("h264", "hevc", "vp9", "av1"),
@@ -24,11 +24,12 @@ _EDITING: dict[str, Codec] = {"prores": "prores", "dnxhd": "dnxhr", "ffv1": "ffv
 """By FFmpeg's names for their decoders."""
 _NEAREST_EDITING: dict[str, Codec] = {"mov": "prores", "matroska": "ffv1"}
 """For an editing codec that the container cannot hold."""
-_X264 = "stitchable=1:cpu-independent=1"
-"""Parts are joined, and a resumed job must not depend on how vector code rounds in rate control."""
+# Parts are joined, and a resumed job must not depend on how vector code rounds in rate control.
+# With the macroblock tree, "superfast" nearly matches "veryfast" in half its time.
+_X264 = "stitchable=1:cpu-independent=1:mbtree=1:rc-lookahead=10"
 # The encoder, its constant rate factor for each quality, and its other options.
 _DELIVERY = {
-    "h264": ("libx264", (28, 23, 17, 10), {"preset": "veryfast", "x264-params": _X264}),
+    "h264": ("libx264", (27, 22, 16, 9), {"preset": "superfast", "x264-params": _X264}),
     "hevc": ("libx265", (28, 23, 17, 10), {"preset": "superfast"}),
     "vp9": (
         "libvpx-vp9",
