@@ -21,9 +21,10 @@ from facegraft.media.files import PathLike
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture
 from facegraft.media.video.choices import Compression
+from facegraft.media.video.decoding import CHANGED
 from facegraft.media.video.frame import Frame
 from facegraft.media.video.outputs import matte_at, matte_frame, output_at, tell_of_losses
-from facegraft.media.video.reading import CHANGED, Video, open_video
+from facegraft.media.video.reading import Video, open_video
 from facegraft.media.video.workspace import apart_from, workspace
 from facegraft.media.video.writing import Packaging
 from facegraft.media.visible_label import draw_visible_label

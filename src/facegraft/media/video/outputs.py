@@ -13,9 +13,9 @@ from facegraft.media.colour_models import Grey
 from facegraft.media.files import is_sequence
 from facegraft.media.picture import Picture
 from facegraft.media.video.choices import Compression
+from facegraft.media.video.decoding import Video
 from facegraft.media.video.frame import Frame, Still
 from facegraft.media.video.marks import Marks
-from facegraft.media.video.reading import Video
 from facegraft.media.video.sequences import PICTURE_COLOURS, SequenceFiles
 from facegraft.media.video.writing import Packaging, VideoFile
 

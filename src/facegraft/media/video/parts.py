@@ -22,10 +22,10 @@ from av.video.reformatter import ColorRange, VideoReformatter
 from facegraft.errors import InputError
 from facegraft.media.files import atomic_write
 from facegraft.media.video.codecs import Encoding
+from facegraft.media.video.decoding import EXACT, ColourTags, Video
 from facegraft.media.video.fields import woven
 from facegraft.media.video.frame import Frame, planes_of
 from facegraft.media.video.layouts import Layout
-from facegraft.media.video.reading import EXACT, ColourTags, Video
 from facegraft.media.video.yuv import BT709, GBR
 
 PART_FRAMES = 120

@@ -17,9 +17,9 @@ from facegraft.media.colour_models import Hdr
 from facegraft.media.files import FRAME_NUMBER, PICTURE_FORMATS, PathLike, atomic_write, write_whole
 from facegraft.media.picture import Picture
 from facegraft.media.reading import load_picture
+from facegraft.media.video.decoding import ColourTags, Video, check_size, state_of
 from facegraft.media.video.frame import Frame, Still
 from facegraft.media.video.layouts import Layout
-from facegraft.media.video.reading import ColourTags, Video, check_size, state_of
 from facegraft.media.video.writing import Packaging
 from facegraft.media.video.yuv import BT709, GBR
 from facegraft.media.writing import check_output, encode_picture

@@ -24,9 +24,9 @@ from facegraft.media.video.choices import Compression
 from facegraft.media.video.codecs import encoding_for
 from facegraft.media.video.companions import Companion, Packet, add_companion
 from facegraft.media.video.container import open_container
+from facegraft.media.video.decoding import Video
 from facegraft.media.video.mp4 import amend
 from facegraft.media.video.parts import PartWriter, part_paths, stamps_of
-from facegraft.media.video.reading import Video
 from facegraft.media.video.tags import has_our_label, kept_tags, label_tags
 from facegraft.media.xmp import Provenance
 
