@@ -26,6 +26,7 @@ def write_clip(
     pix_fmt="yuv420p",
     times_ms=None,
     audio=None,
+    channels="stereo",
     subtitles=None,
     rotation=None,
     colour=None,
@@ -57,7 +58,7 @@ def write_clip(
             context.flags |= Flags.interlaced_dct
         if rotation:
             stream.set_display_rotation(*rotation)
-        sound = audio and container.add_stream(audio, 48000, layout="stereo")
+        sound = audio and container.add_stream(audio, 48000, layout=channels)
         text = subtitles and container.add_stream(subtitles)
         if text:
             text.codec_context.subtitle_header = b"[Script Info]\nScriptType: v4.00+\n"
@@ -73,7 +74,8 @@ def write_clip(
         container.mux(stream.encode(None))
         if sound:
             wave = np.sin(np.arange(48 * (times_ms[-1] + 40)) / 20, dtype=np.float32) / 4
-            tone = av.AudioFrame.from_ndarray(np.stack([wave, wave]), "fltp", "stereo")
+            waves = np.stack([wave] * sound.codec_context.channels)
+            tone = av.AudioFrame.from_ndarray(waves, "fltp", channels)
             tone.sample_rate, tone.pts = 48000, 0
             container.mux(sound.encode(tone) + sound.encode(None))
         for start_ms, duration_ms, words in CUES if text else ():

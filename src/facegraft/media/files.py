@@ -54,7 +54,8 @@ def is_video(path: PathLike) -> bool:
 def is_sequence(path: PathLike) -> bool:
     """Whether `path` names numbered pictures, and not one file that is really called so."""
     path = Path(path)
-    is_picture = path.suffix.lower() in PICTURE_SUFFIXES
+    # Film's usual formats count, so that they are refused as pictures and not as missing files.
+    is_picture = path.suffix.lower() in {*PICTURE_SUFFIXES, ".exr", ".dpx"}
     return is_picture and bool(FRAME_NUMBER.search(path.stem)) and not os.path.lexists(path)
 
 

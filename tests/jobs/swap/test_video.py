@@ -99,6 +99,14 @@ def test_a_person_is_matched_in_every_shot(tmp_path, shared):
     assert swapped(target, output, [80, 220]) == [[0, 1]] * 4 + [[1, 0]] * 4
 
 
+def test_a_matched_person_is_swapped_in_a_mirror_too(tmp_path, shared):
+    frame = stage((ASTRONAUT, 60), (HOPPER, 200))
+    target = write_clip(tmp_path / "a.mkv", [np.hstack([frame, frame[:, ::-1]])] * 3)
+    settings = SwapSettings(match=PHOTOS[HOPPER], recognizer=shared / "judge/mobilefacenet.onnx")
+    swap_file(PHOTOS[ASTRONAUT], target, output := tmp_path / "b.mkv", settings=settings)
+    assert swapped(target, output, [60, 200, 440, 580]) == [[0, 1, 1, 0]] * 3
+
+
 def test_a_hidden_face_is_not_drawn_on_the_person_in_front(tmp_path):
     cast = [ASTRONAUT] * 5 + [HOPPER] * 4 + [ASTRONAUT] * 5
     target = write_clip(tmp_path / "a.mkv", [stage((who, 160)) for who in cast])

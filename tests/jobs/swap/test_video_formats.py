@@ -125,6 +125,7 @@ def test_a_range_of_frames_takes_its_own_main_face_and_has_a_matte(tmp_path):
         (["-o", "loop/b.mp4"], "loop of links"),
         (["-o", "loop/%d.png"], "loop of links"),
         (["--matte", "loop/m.mov"], "loop of links"),
+        (["-o", "b.%04d.exr"], "b.0000.exr: the name gives no picture format"),
         (["--codec", "prores"], "cannot hold prores"),
     ],
 )

@@ -142,6 +142,9 @@ def test_fields_are_edited_apart_and_stored_together(tmp_path, name, settings, o
     assert np.array_equal(next(video.frames(5)).pixels, list(video.frames())[5].pixels)
     output = copy(path, path.suffix)
     assert open_video(output).field_order == order
+    with av.open(output) as container:
+        stated = container.streams.video[0].codec_context.field_order
+    assert stated in {"tff": (2, 4), "bff": (3, 5)}[order]
     assert [(each.interlaced_frame, each.time) for each in decoded(output)] == [
         (True, pytest.approx(n / 25)) for n in range(5)
     ]

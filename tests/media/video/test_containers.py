@@ -99,6 +99,14 @@ def test_marks_that_a_container_cannot_hold_are_named(tmp_path):
     assert losses == [[], ["the ambient light"], ["the mark of stereo", "the ambient light"]]
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".mov"])
+def test_spatial_sound_stays_marked(tmp_path, tool, suffix):
+    path = write_clip(tmp_path / "a.mp4", gradients(3), audio="aac", channels="4.0")
+    amend(path, b"", {}, {1: box(b"SA3D", struct.pack(">2BI2B5I", 0, 0, 1, 0, 0, 4, 0, 1, 2, 3))})
+    listing = subprocess.check_output([tool("exiftool"), "-v2", copy(path, suffix)])
+    assert b"Tag 'SA3D' (28 bytes)" in listing.partition(b"AudioSampleDesc")[2]
+
+
 def test_a_timecode_stays(tmp_path):
     path = write_clip(tmp_path / "a.mov", gradients(3), tags={"timecode": "01:02:03:04"})
     assert not open_video(path).withheld

@@ -118,6 +118,8 @@ def _for_delivery(video: Video, codec: Codec, quality: Quality) -> Encoding:
         options["x265-params"] = ":".join(["log-level=none", "open-gop=0", *_hdr10(video)])
     bits = 8 if codec == "vp9" else min(video.bits, 10)  # PyAV's VP9 encoder has only 8.
     field_order = video.field_order if codec == "h264" else None
+    if field_order:  # Or x264 learns the order from the frames, too late to state it.
+        options["x264-params"] += f":{field_order}=1"
     return Encoding(codec, encoder, Layout("420", bits).pixel_format, options, field_order)
 
 

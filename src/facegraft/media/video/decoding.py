@@ -67,6 +67,8 @@ class Video:
     pixel_aspect: Fraction | None = None
     field_order: FieldOrder | None = None
     marks: Marks = field(default_factory=Marks)
+    spatial_sound: tuple[bytes, ...] = ()
+    """See `spatial_sound_boxes`."""
     stream_types: frozenset[str] = frozenset()
     withheld: tuple[str, ...] = ()
     """What else the file holds, which no edit keeps since it may show the old faces."""

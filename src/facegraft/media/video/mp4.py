@@ -1,8 +1,10 @@
 """Add to a finished MP4 or MOV what FFmpeg's muxer leaves out, and put its index in front."""
 
+import re
 import struct
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +14,8 @@ _ON_THE_WAY_TO_SAMPLES = (b"trak", b"mdia", b"minf", b"stbl")
 _VISUAL_ENTRY_BYTES = 78
 _UTF8 = struct.pack(">2I", 1, 0)
 _BLOCK_BYTES = 1 << 22
+_SPATIAL_SOUND = re.compile(rb"\0\0\0.SA3D.{,255}", re.DOTALL)
+"""Google's Spatial Audio box. It is searched for, since entries of sound have many layouts."""
 
 
 def box(kind: bytes, *parts: bytes) -> bytes:
@@ -19,9 +23,28 @@ def box(kind: bytes, *parts: bytes) -> bytes:
     return struct.pack(">I4s", 8 + len(body), kind) + body
 
 
-def amend(path: Path, sample_boxes: bytes, tags: Mapping[str, str]) -> None:
+def spatial_sound_boxes(path: Path) -> tuple[bytes, ...]:
+    """For each track, the box that marks its sound as ambisonic. It is empty for most."""
+    with path.open("rb") as file:
+        try:
+            file.seek(_start_of_index(file))
+        except (struct.error, OSError, ValueError):  # FFmpeg also finds an index among damage.
+            return ()
+        length = int.from_bytes(file.read(8)[:4])
+        tracks = [body for kind, body in _boxes(file.read(max(length - 8, -1))) if kind == b"trak"]
+    found = (_SPATIAL_SOUND.search(track) for track in tracks)
+    return tuple(match[0][: match[0][3]] if match else b"" for match in found)
+
+
+def amend(
+    path: Path,
+    sample_boxes: bytes,
+    tags: Mapping[str, str],
+    sound_boxes: Mapping[int, bytes] | None = None,
+) -> None:
     """Give the video track `sample_boxes`, and the file `tags` under QuickTime's free keys.
 
+    The tracks of sound get `sound_boxes`, by their numbers from 0.
     FFmpeg wrote the file, with its index last and the video as its first track.
     """
     with path.open("r+b") as file:
@@ -29,7 +52,8 @@ def amend(path: Path, sample_boxes: bytes, tags: Mapping[str, str]) -> None:
         end = _start_of_index(file)
         file.seek(end + 8)
         index = file.read()
-        index = _with_sample_boxes(index, sample_boxes) + (_keyed(tags) if tags else b"")
+        index = _with_sample_boxes(index, sample_boxes, sound_boxes or {})
+        index += _keyed(tags) if tags else b""
         shifted = partial(_shifted, is_long=end + 2 * len(index) >= 2**32)
         shift = 8 + len(_edited(index, partial(shifted, 0)))
         for stop in range(end, start, -_BLOCK_BYTES):
@@ -49,7 +73,7 @@ def _start_of_index(file: BinaryIO) -> int:
         length, kind, long_length = struct.unpack(">I4sQ", file.read(16))
         if kind == b"moov":
             return offset
-        offset += long_length if length == 1 else length
+        offset += max(long_length if length == 1 else length, 8)
 
 
 def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -58,7 +82,7 @@ def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     while offset + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, offset)
         yield kind, data[offset + 8 : offset + length]
-        offset += length
+        offset += max(length, 8)
 
 
 def _edited(data: bytes, edit: Callable[[bytes, bytes], bytes]) -> bytes:
@@ -69,14 +93,18 @@ def _edited(data: bytes, edit: Callable[[bytes, bytes], bytes]) -> bytes:
     )
 
 
-def _with_sample_boxes(index: bytes, added: bytes) -> bytes:
-    pending = [added] if added else []
+def _with_sample_boxes(index: bytes, added: bytes, sound_boxes: Mapping[int, bytes]) -> bytes:
+    tracks = count()
 
     def edit(kind: bytes, body: bytes) -> bytes:
-        if kind != b"stsd" or not pending:
+        if kind != b"stsd":
             return box(kind, body)
-        codec, entry = next(_boxes(body[8:]))
-        own = dict(_boxes(entry[_VISUAL_ENTRY_BYTES:])) | dict(_boxes(pending.pop()))
+        track, (codec, entry) = next(tracks), next(_boxes(body[8:]))
+        if track in sound_boxes:
+            return box(kind, body[:8], box(codec, entry, sound_boxes[track]))
+        if track or not added:
+            return box(kind, body)
+        own = dict(_boxes(entry[_VISUAL_ENTRY_BYTES:])) | dict(_boxes(added))
         children = (box(*child) for child in own.items())
         return box(kind, body[:8], box(codec, entry[:_VISUAL_ENTRY_BYTES], *children))
 

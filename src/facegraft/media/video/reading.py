@@ -18,6 +18,7 @@ from facegraft.media.video.decoding import ColourTags, Video, check_size, decode
 from facegraft.media.video.fields import after_crop, field_order_of
 from facegraft.media.video.layouts import Layout
 from facegraft.media.video.marks import Marks
+from facegraft.media.video.mp4 import spatial_sound_boxes
 from facegraft.media.video.sequences import open_sequence
 from facegraft.media.video.tags import declared_provenance
 from facegraft.media.video.yuv import GBR, UNSPECIFIED
@@ -75,6 +76,7 @@ def _open_file(path: Path) -> Video:
             pixel_aspect=_fraction(stream.sample_aspect_ratio),
             field_order=field_order,
             marks=Marks.of(first),
+            spatial_sound=spatial_sound_boxes(path) if "mov" in container.format.name else (),
             stream_types=frozenset(each.type for each in container.streams),
             withheld=tuple(dict.fromkeys(_withheld(container, stream))),
             unsupported=tuple(_unsupported(stream, first)),

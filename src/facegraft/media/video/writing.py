@@ -78,6 +78,8 @@ class VideoFile:
         self._encoding = encoding_for(video, path, compression)
         self.kind, self.losses = self._encoding.codec, list(self._encoding.losses(video))
         self.losses += video.marks.losses(muxer)
+        if any(video.spatial_sound) and packaging.audio and muxer not in _ISO_MUXERS:
+            self.losses.append("the mark of spatial sound")
 
     def check(self, inputs: Iterable[PathLike], *, force: bool) -> None:
         """Raise if it would replace an input or, without `force`, a file that is not ours."""
@@ -108,6 +110,7 @@ class VideoFile:
 
     def _join(self, folder: Path, path: Path, provenance: Provenance) -> None:
         video, packaging, muxer = self._video, self._packaging, self._muxer
+        sound_boxes = {}
         with (
             nullcontext() if is_sequence(video.path) else open_container(video.path) as original,
             av.open(path, "w", format=muxer, container_options=_options(muxer, original)) as output,
@@ -120,6 +123,7 @@ class VideoFile:
                 own_tags = original.streams[video.stream_index].metadata
                 stream.metadata.update(packaging.kept(own_tags))
                 companions = _add_companions(output, original, video, packaging)
+                sound_boxes = dict(_sound_boxes(video, original, companions))
                 packets = heapq.merge(
                     packets,
                     _companion_packets(original, companions),
@@ -132,7 +136,7 @@ class VideoFile:
             with open_container(path) as written:
                 standard = {key.lower() for key in written.metadata}
             rest = {key: value for key, value in tags.items() if key.lower() not in standard}
-            amend(path, b"".join(video.marks.boxes()), rest)
+            amend(path, b"".join(video.marks.boxes()), rest, sound_boxes)
 
     def _add_video(self, output: OutputContainer, folder: Path) -> av.VideoStream:
         video, template = self._video, next(part_paths(folder))
@@ -191,6 +195,18 @@ def _add_companions(
                 if "font" in (attachment.mimetype or ""):
                     output.add_stream_from_template(attachment)
     return companions
+
+
+def _sound_boxes(
+    video: Video, original: InputContainer, companions: dict[int, Companion]
+) -> Iterator[tuple[int, bytes]]:
+    """By the output's track. Sound that was mixed down is no longer ambisonic."""
+    for old, mark in zip(original.streams, video.spatial_sound, strict=False):
+        if mark and isinstance(old, av.AudioStream) and old.index in companions:
+            new = companions[old.index].stream
+            assert isinstance(new, av.AudioStream)
+            if new.codec_context.channels == old.codec_context.channels:
+                yield new.index, mark
 
 
 def _video_packets(folder: Path, video: Video, stream: av.VideoStream) -> Iterator[Packet]:
