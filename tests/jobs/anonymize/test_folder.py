@@ -15,6 +15,7 @@ from PIL import Image
 from facegraft import AnonymizeSettings, Correction, anonymize_files, audit, load_picture
 from facegraft.batch.fingerprint import digest_file
 from facegraft.batch.record import default_record, read_record
+from facegraft.errors import InputError
 from facegraft.jobs.anonymize.key.table import pseudonyms_from
 from facegraft.jobs.anonymize.ledger import read_outcomes
 from facegraft.jobs.anonymize.listing import Listing
@@ -125,6 +126,11 @@ def test_hidden_files_among_the_outputs_are_strays(caplog):
     assert ".a.png" in told
     assert ".hidden" not in caplog.text
     assert ".thumbnails" in audit("in", "out").page.read_text()
+
+
+def test_an_image_sequence_is_refused_as_one():
+    with pytest.raises(InputError, match="is an image sequence; give its folder"):
+        run(given="in/a.%04d.png")
 
 
 def test_a_spare_that_finds_no_face_is_told(caplog):

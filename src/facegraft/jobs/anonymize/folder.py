@@ -26,7 +26,7 @@ from facegraft.jobs.anonymize.strays import (
     refuse_inside,
     withdraw,
 )
-from facegraft.media.files import PathLike, is_video
+from facegraft.media.files import PathLike, is_sequence, is_video
 
 if TYPE_CHECKING:
     from facegraft.video.editing import Progress
@@ -106,6 +106,8 @@ def anonymize_files(
 
 def plan_tasks(given: Path, output: Path, *, seed: int | None = None) -> list[Task]:
     """With a `seed`, the outputs get names that say nothing, all in one folder."""
+    if is_sequence(given):
+        raise InputError(f"{given}: is an image sequence; give its folder, or a video of it")
     if not given.exists():
         raise InputError(f"{given}: no such file or folder; check the path")
     names_a_file = output.suffix[1:2].isalpha()
