@@ -151,6 +151,15 @@ def test_fields_are_edited_apart_and_stored_together(tmp_path, name, settings, o
     assert np.abs(np.array(rgb_frames(output), int) - frames).mean() < 2
 
 
+@pytest.mark.parametrize("order", ["tff", "bff"])
+def test_motion_tells_the_order_of_fields_when_the_flags_disagree(tmp_path, order):
+    frames = interlaced(gradients(10), order)
+    path = write_clip(tmp_path / "a.mp4", frames, field_order="bff")
+    with av.open(path) as container:
+        assert container.streams.video[0].codec_context.field_order == 2  # Top first.
+    assert open_video(path).field_order == order
+
+
 def test_a_codec_without_fields_gets_a_frame_for_each(tmp_path):
     path = write_clip(tmp_path / "a.mp4", interlaced(sliding_bar(10)), field_order="tff")
     output = copy(path, ".webm")

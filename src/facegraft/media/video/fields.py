@@ -3,26 +3,56 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice, pairwise
 from typing import Literal, TypeAlias
 
 import av
 import numpy as np
 from av.filter import Graph
 
+from facegraft.arrays import Floats
+
 FieldOrder: TypeAlias = Literal["tff", "bff"]
 """Whether the top or the bottom field is shown first."""
 
 # By FFmpeg's numbers for what a container states.
 _STATED: dict[int, FieldOrder] = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}
+_PROBED_FRAMES = 12
+_CLEARLY_MORE = 1.1
 
 
-def field_order_of(image: av.VideoFrame, stream: av.VideoStream) -> FieldOrder | None:
-    """By the frame's own flags, or else by the container. None if it is progressive."""
-    if not image.interlaced_frame:
-        return _STATED.get(stream.codec_context.field_order)
+def field_order_of(
+    first: av.VideoFrame, following: Iterable[av.VideoFrame], stream: av.VideoStream
+) -> FieldOrder | None:
+    """By the first frame's flags, or else by the stream's. None if it is progressive."""
+    stated = _STATED.get(stream.codec_context.field_order)
+    if not first.interlaced_frame:
+        return stated
     # PyAV shows the order of a frame's fields only through a filter.
-    is_top_first = any(_filtered([image], "select", "eq(interlace_type,TOPFIRST)"))
-    return "tff" if is_top_first else "bff"
+    is_top_first = any(_filtered([first], "select", "eq(interlace_type,TOPFIRST)"))
+    flagged: FieldOrder = "tff" if is_top_first else "bff"
+    if stated in (None, flagged):
+        return flagged
+    # FFmpeg with x264 writes files that say both, and either may be the true one.
+    return _order_by_motion([first, *islice(following, _PROBED_FRAMES)]) or flagged
+
+
+def _order_by_motion(images: Iterable[av.VideoFrame]) -> FieldOrder | None:
+    """A frame's later field is like the next frame's earlier one. None if too little moves."""
+    if_top_first = if_bottom_first = 0.0
+    for (top, bottom), (next_top, next_bottom) in pairwise(map(_aligned_fields, images)):
+        if top.shape == next_top.shape:
+            if_top_first += np.abs(bottom - next_top).mean()
+            if_bottom_first += np.abs(top - next_bottom).mean()
+    if if_bottom_first > _CLEARLY_MORE * if_top_first:
+        return "tff"
+    return "bff" if if_top_first > _CLEARLY_MORE * if_bottom_first else None
+
+
+def _aligned_fields(image: av.VideoFrame) -> tuple[Floats, Floats]:
+    """The luma of the top and of the bottom field, both at the bottom field's lines."""
+    luma = image.to_ndarray(format="gray").astype(np.float32)
+    return (luma[:-2:2] + luma[2::2]) / 2, luma[1:-1:2]
 
 
 def after_crop(order: FieldOrder | None, top_lines: int) -> FieldOrder | None:

@@ -47,7 +47,8 @@ def _open_file(path: Path) -> Video:
         codec = stream.codec_context
         check_size(path, codec.width, codec.height)
         crop = struct.unpack("<4I", codec.coded_side_data.get("frame_cropping", bytes(16)))
-        first = next(decoded_images(container, stream.index, path), None)
+        images = decoded_images(container, stream.index, path)
+        first = next(images, None)
         if first is None:
             raise InputError(f"{path}: the video has no frames; export it again")
         if crop[0] + crop[1] >= first.height or crop[2] + crop[3] >= first.width:
@@ -56,7 +57,7 @@ def _open_file(path: Path) -> Video:
         rate = next((each for each in stated if each and each <= MAX_RATE), USUAL_RATE)
         count = stream.frames or round((container.duration or 0) * rate / av.time_base)
         matrix = bytes(first.side_data.get("DISPLAYMATRIX", b""))
-        field_order = after_crop(field_order_of(first, stream), crop[0])
+        field_order = after_crop(field_order_of(first, images, stream), crop[0])
         fields = 2 if field_order else 1
         return Video(
             path=path,
