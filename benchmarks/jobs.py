@@ -30,14 +30,14 @@ from PIL import Image
 
 import facegraft as fg
 from benchmarks.measuring import FACEGRAFT, Cost, measure_apart
-from facegraft.jobs.anonymize.finding import search_hard
 from facegraft.jobs.segment import SegmentJob
 from facegraft.perception.crops import crop, square_around
 from facegraft.perception.faces import find_main_face
-from facegraft.studio.editing.photo import PREVIEW_PX, DraftPhoto
-from facegraft.studio.editing.review import Review
-from facegraft.studio.editing.swap import DraftSwap
-from facegraft.studio.editing.tints import tinted_close_up
+from facegraft.studio.editing.anonymizing import Look, open_upload
+from facegraft.studio.editing.frames import Frames
+from facegraft.studio.editing.photo import PREVIEW_PX, Photo
+from facegraft.studio.editing.swap import SwapState
+from facegraft.studio.editing.tints import tinted
 from facegraft.studio.editing.window import window_on
 from facegraft.studio.pictures import data_url, patch_of
 from facegraft.studio.views.try_on import CARD_PX
@@ -59,25 +59,26 @@ class Job:
     studio: Callable[[Path, Path], object] | None = None
 
 
-def opened(photo: Path) -> DraftPhoto:
-    draft = DraftPhoto.of(fg.load_picture(photo))
-    patch_of(draft.preview)
-    return draft
+def opened(photo: Path) -> Photo:
+    searched = Photo.of(fg.load_picture(photo))
+    patch_of(searched.preview)
+    return searched
 
 
 def studio_swap(source: Path, target: Path, method: fg.Method = fg.AUTO) -> None:
     host = opened(target)
-    draft = DraftSwap(method=method).with_photo("source", opened(source)).with_photo("target", host)
-    patch_of(draft.preview(host.preview))
+    state = SwapState(method=method).with_photo("source", opened(source)).with_photo("target", host)
+    patch_of(state.recipe.preview(host.preview))
 
 
 def studio_video(source: Path, clip: Path) -> None:
-    draft = DraftSwap().with_photo("source", opened(source))
-    draft.with_photo("target", DraftPhoto.of_video(clip, clip.name)).write_video(Path("out.mp4"))
+    state = SwapState().with_photo("source", opened(source))
+    state.with_photo("target", Photo.of_video(clip, clip.name)).recipe.write_video(Path("out.mp4"))
 
 
 def studio_segment(_: Path, photo: Path) -> None:
-    patch_of(tinted_close_up(opened(photo).faces[1], fg.AUTO))
+    face = opened(photo).faces[1]
+    patch_of(tinted(face.close_up, face, fg.AUTO))
 
 
 def studio_reconstruct(_: Path, photo: Path) -> None:
@@ -89,8 +90,8 @@ def studio_try_on(customer: Path, style: Path) -> None:
 
 
 def studio_anonymize(_: Path, photo: Path) -> None:
-    picture = fg.load_picture(photo)
-    patch_of(Review(picture, search_hard(picture)).preview(window_on(picture, PREVIEW_PX)))
+    upload = open_upload(Frames(photo, photo.name), Look(), "full", lambda *_: None)
+    patch_of(window_on(fg.load_picture(upload.first.path), PREVIEW_PX))
 
 
 def stored_style(photo: Path) -> Path:

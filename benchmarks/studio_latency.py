@@ -23,16 +23,18 @@ os.environ.update(dict.fromkeys(BLAS_THREAD_LIMITS, "1"))
 import numpy as np
 from PIL import Image
 
-from facegraft.jobs.anonymize.finding import search_hard
+from facegraft.jobs.anonymize.outcome import Correction
 from facegraft.media.picture import Picture
+from facegraft.media.reading import load_picture
 from facegraft.media.samples import sample_paths
 from facegraft.method import PRESETS
 from facegraft.model.segmentation import Part
+from facegraft.studio.editing.anonymizing import Look, Request, open_upload
 from facegraft.studio.editing.face import Move, Stroke
-from facegraft.studio.editing.photo import DraftPhoto
-from facegraft.studio.editing.review import Review
-from facegraft.studio.editing.swap import DraftSwap
-from facegraft.studio.editing.tints import tinted_close_up
+from facegraft.studio.editing.frames import Frames
+from facegraft.studio.editing.photo import PREVIEW_PX, Photo
+from facegraft.studio.editing.swap import SwapState
+from facegraft.studio.editing.tints import tinted
 from facegraft.studio.editing.window import window_on
 from facegraft.studio.pictures import patch_of
 
@@ -62,48 +64,54 @@ def photos() -> dict[str, Image.Image]:
     return {"source": source, "target": target, "group": group}
 
 
-def server_edits() -> Iterator[Edit]:
-    source, target, group = (DraftPhoto.of(Picture(np.asarray(p))) for p in photos().values())
-    draft = DraftSwap().with_photo("source", source).with_photo("target", target)
-    crowd = replace(draft, target=group, pairs=dict.fromkeys(group.faces, 1))
+def server_edits(folder: Path) -> Iterator[Edit]:
+    source, target, group = (Photo.of(Picture(np.asarray(p))) for p in photos().values())
+    state = SwapState().with_photo("source", source).with_photo("target", target)
+    crowd = replace(state, target=group, pairs=dict.fromkeys(group.faces, state.chosen))
     face = target.faces[1]
     x, y = face.points_px["tip of the nose"]
 
-    def restyled(draft: DraftSwap, **changes: object) -> None:
-        patch_of(replace(draft, **changes).preview(draft.target.preview))
+    def restyled(state: SwapState, **changes: object) -> None:
+        patch_of(replace(state, **changes).recipe.preview(state.target.preview))
 
     def corrected(edit: Move | Stroke, method: str = "auto") -> None:
-        edited, styled = face.edited(edit), replace(draft, method=PRESETS[method])
+        edited, styled = face.edited(edit), replace(state, method=PRESETS[method])
         is_stroke = isinstance(edit, Stroke)
-        patch_of(tinted_close_up(edited, styled.method) if is_stroke else edited.close_up)
-        patch_of(styled.with_face("target", 1, edited).preview(edited.close_up))
+        patch_of(tinted(edited.close_up, edited, styled.method) if is_stroke else edited.close_up)
+        patch_of(styled.with_face("target", 1, edited).recipe.preview(edited.close_up))
 
-    def unsparing(photo: DraftPhoto) -> Callable[[int], object]:
-        """Slower than sparing, since a stranger is drawn."""
-        plain, window = Review(photo.picture, search_hard(photo.picture)), photo.preview
-        spared = replace(plain, corrections=plain.deciding((), plain.faces[0], "spared"))
-        preview = spared.preview(window)
-        return lambda _: patch_of(replace(plain).renewed(window, spared, preview))
+    def boxing(name: str) -> Callable[[int], object]:
+        """Each box is another, since a result that was made before is only read."""
+        photos()[name].save(path := folder / f"{name}.jpg", quality=92)
+        upload = open_upload(Frames(path, path.name), Look(), "full", lambda *_: None)
+
+        def edit(n: int) -> None:
+            request = Request(Look(), (Correction((0, 0, 100 + n, 100)),))
+            for each in path, upload.result(request, lambda *_: None).path:
+                patch_of(window_on(load_picture(each), PREVIEW_PX))
+
+        return edit
 
     for name, method in PRESETS.items():
-        preview = replace(draft, method=method).preview(target.preview).picture.pixels
-        shrunk = window_on(replace(draft, method=method).result, max(preview.shape)).picture.pixels
+        recipe = replace(state, method=method).recipe
+        preview = recipe.preview(target.preview).picture.pixels
+        shrunk = window_on(recipe.result(), max(preview.shape)).picture.pixels
         changed = (shrunk != target.preview.picture.pixels).any(axis=2)
         error = np.abs(preview.astype(int) - shrunk)[changed].mean()
         print(f"{name}: preview and download differ by {error:.1f} levels over the changed pixels")
     for name, method in PRESETS.items():
         skins = [replace(method, skin=skin) for skin in ("target", "source")]
-        yield f"skin, {name}", lambda n, skins=skins: restyled(draft, method=skins[n % 2])
-    yield "pair, 8 faces", lambda n: restyled(crowd.toggled(1 + n % 8, 1))
+        yield f"skin, {name}", lambda n, skins=skins: restyled(state, method=skins[n % 2])
+    yield "pair, 8 faces", lambda n: restyled(crowd.toggled(1 + n % 8))
     yield "point", lambda n: corrected(Move("tip of the nose", (x + n, y)))
     yield "point, blanz", lambda n: corrected(Move("tip of the nose", (x + n, y)), "blanz")
     yield "stroke", lambda n: corrected(Stroke(Part.OTHER, 60, ((x, y), (x + 300, y + n))))
-    yield "unspare, 1 face", unsparing(target)
-    yield "unspare, 1 of 8", unsparing(group)
+    yield "box, 1 face", boxing("target")
+    yield "box, 8 faces", boxing("group")
 
 
-def time_server() -> None:
-    for name, edit in server_edits():
+def time_server(folder: Path) -> None:
+    for name, edit in server_edits(folder):
         times_ms = []
         for n in range(ROUNDS + 1):
             started = time.process_time()
@@ -127,19 +135,21 @@ def browser_edits(tab, files: dict[str, Path]) -> Iterator[tuple[str, str, Calla
     tab.go("Anonymize")
     with tab.stage("Anonymized photo").redrawn():
         tab.upload("Photos to anonymize", files["group"])
-    verbs = ["Spare", "Replace"]
-    yield "spare, 8 faces", "Anonymized photo", lambda n: tab.button(verbs[n % 2], "Face 1").click()
+    yield (
+        "spare, 8 faces",
+        "Anonymized photo",
+        lambda n: tab.button("Spare", f"Face {n + 1}").click(),
+    )
 
 
-def time_browser() -> None:
+def time_browser(folder: Path) -> None:
     from playwright.sync_api import expect, sync_playwright
 
     from tests.studio.driving import CHROMIUM_FLAGS, PATIENCE_MS, Tab, running_studio
 
     expect.set_options(timeout=PATIENCE_MS)
     with (
-        tempfile.TemporaryDirectory() as folder,
-        running_studio(Path(folder)) as studio,
+        running_studio(folder) as studio,
         sync_playwright() as playwright,
     ):
         files = {name: Path(folder, f"{name}.jpg") for name in ("source", "target", "group")}
@@ -167,4 +177,5 @@ def report(name: str, times_ms: list[float]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--browser", action="store_true")
-    time_browser() if parser.parse_args().browser else time_server()
+    with tempfile.TemporaryDirectory() as scratch:
+        (time_browser if parser.parse_args().browser else time_server)(Path(scratch))

@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 from PIL import Image
@@ -40,7 +41,7 @@ class Studio:
 
     @property
     def port(self):
-        return int(self.address.rstrip("/").rpartition(":")[2])
+        return urlsplit(self.address).port
 
     @property
     def messages(self):

@@ -109,8 +109,8 @@ class Page:
     def stage(self):
         return self.shown(Stage)[0]
 
-    def pixels(self, stage=0):
-        return decoded(self.shown(Stage)[stage].slots["after"].children[0].props["src"])
+    def pixels(self, stage=0, layer=0):
+        return decoded(self.shown(Stage)[stage].slots["after"].children[layer].props["src"])
 
     def download(self, name="Download"):
         before = len(self.downloads)

@@ -43,6 +43,28 @@ def test_a_face_is_spared_and_a_missed_one_boxed(open_tab, photos, tmp_path):
     assert np.array_equal(pixels_of(tab.download()), result)
 
 
+def test_no_order_of_corrections_leaves_a_face_bare(open_tab, photos):
+    tab, original = open_tab("Anonymize"), pixels_of(photos["pair"])
+    stage = tab.stage("Anonymized photo")
+
+    for step in (
+        lambda: tab.upload("Photos to anonymize", photos["pair"]),
+        lambda: stage.drag((90 / 740, 40 / 400), (660 / 740, 350 / 400)),
+        tab.button("Take off box 3").click,
+        lambda: stage.drag((112 / 740, 68 / 400), (218 / 740, 182 / 400)),
+        tab.button("Spare", "Face 1").click,
+        tab.button("Replace", "Face 1").click,
+        lambda: tab.upload("Photos to anonymize", named("pair.png", photos["hopper"])),
+        tab.button("Spare", "Face 1").click,
+        tab.button("Take it off the list").click,
+    ):
+        with stage.redrawn():
+            step()
+    result = pixels_of(tab.download())
+    assert min(difference(result[face], original[face]) for face in (LEFT_FACE, RIGHT_FACE)) > 5
+    assert b"spare" not in tab.download("Corrections").read_bytes()
+
+
 def test_the_most_doubtful_photo_comes_first_and_a_bad_one_is_left_out(open_tab, photos):
     tab = open_tab("Anonymize")
     files = [named(f"{name}.png", photos[name]) for name in ("astronaut", "clip", "wall")]

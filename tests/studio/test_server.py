@@ -2,6 +2,7 @@ import re
 import signal
 from contextlib import closing
 from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -88,3 +89,12 @@ def test_closing_it_removes_its_uploads_and_starting_it_those_of_a_killed_one(tm
         studio.process.wait()
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["messages.txt", "temporary"]
     assert "Traceback" not in studio.messages
+
+
+def test_a_run_opens_only_at_the_address_that_was_printed(photos, tmp_path):
+    given, output = photos["wall"].copy(tmp_path / "private.png"), tmp_path / "out.png"
+    assert invoke(["anonymize", str(given), "-o", str(output)]) == 0
+    with running_studio(tmp_path, "--review", given, output) as studio:
+        assert "private.png" in ask(studio, f"/?{urlsplit(studio.address).query}")[1]
+        for path in "/", "/?run=other":
+            assert "private.png" not in ask(studio, path)[1]

@@ -36,6 +36,25 @@ def test_the_samples_swap_by_keyboard_at_a_tablets_width(open_tab):
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= 768
 
 
+def test_a_small_screen_shows_the_focus_and_every_control_and_can_pinch(open_tab, photos):
+    tab = open_tab().load(photos["pair"], photos["pair"])
+    tab.page.set_viewport_size({"width": 1366, "height": 650})
+    tab.button("Source's", "Expression").click()  # This fails if anything lies over it.
+    tab.page.keyboard.press("Shift+Tab")
+    expect(tab.view.locator("button:focus")).to_have_css("outline-style", "solid")
+    expect(tab.button("Download")).to_be_in_viewport(ratio=1)
+
+    stage, touch = tab.stage("Result"), tab.page.context.new_cdp_session(tab.page)
+    picture, (x, y) = stage.element.locator(".after"), stage.on_screen(0.5, 0.5)
+    width = picture.bounding_box()["width"]
+    for kind, gap in ("touchStart", 40), ("touchMove", 60), ("touchMove", 80):
+        fingers = [{"x": x + by, "y": y} for by in (-gap, gap)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    tab.page.wait_for_function(
+        f"plane => plane.offsetWidth > {1.9 * width}", arg=picture.element_handle()
+    )
+
+
 def test_the_download_is_the_swap_that_was_clicked_together(open_tab, photos):
     tab = open_tab().load(photos["pair"], photos["pair"])
     expect(tab.button("Target face 2")).to_have_attribute("aria-pressed", "true")

@@ -3,12 +3,14 @@ from playwright.sync_api import expect
 
 from facegraft.jobs.try_on.photo import try_on
 from facegraft.storage.hairstyles import find_hairstyle, list_hairstyles
-from tests.studio.driving import decoded, difference, named, pixels_of
+from tests.studio.driving import decoded, difference, pixels_of
 
 NAME = "<b>Bob</b> & {{ fringe }}"
 
 
-def test_a_salon_adds_a_style_serves_a_customer_and_forgets_them(open_tab, photos, studio):
+def test_a_salon_adds_a_style_serves_a_customer_and_forgets_them(
+    open_tab, photos, studio, tmp_path
+):
     tab, library = open_tab("Try-on"), studio.folder / "library"
     cards = tab.view.get_by_role("figure")
 
@@ -28,7 +30,12 @@ def test_a_salon_adds_a_style_serves_a_customer_and_forgets_them(open_tab, photo
     expect(tab.errors).to_contain_text("is in the library already; pick another name.")
     unworn, files = cards.get_by_role("img").get_attribute("src"), studio.stored()
 
-    tab.upload("Customer's photo", named("Ms Customer.png", photos["hopper"]))
+    tab.drop_anywhere([photos["pair"]])
+    expect(tab.view.locator("section", has_text="Next customer")).to_contain_text("pair.png")
+    last = cards.get_by_role("img").get_attribute("src")
+    tab.drop_anywhere([photos["hopper"].copy(tmp_path / "Ms Customer.png")])
+    expect(tab.view.locator("section", has_text="Next customer")).to_contain_text("Ms Customer")
+    expect(cards.get_by_role("img")).not_to_have_attribute("src", last)
     result = pixels_of(tab.download(f"Download {NAME}"))
     face = np.s_[80:160, 190:260]
     expected = try_on(photos["hopper"], find_hairstyle(NAME, library))[0].pixels
@@ -43,6 +50,8 @@ def test_a_salon_adds_a_style_serves_a_customer_and_forgets_them(open_tab, photo
     tab.page.emulate_media(media="print")
     expect(cards).to_be_visible()
     expect(tab.button("Next customer")).to_be_hidden()
+    sheet = tab.page.pdf()
+    assert sheet.count(b"/Type /Page\n") == sheet.count(b"/Subtype /Image") == 1
     tab.page.emulate_media(media="screen")
 
     tab.button("Next customer").click()

@@ -1,6 +1,7 @@
 import csv
 import io
 import shutil
+from concurrent.futures import CancelledError
 from zipfile import ZipFile
 
 import numpy as np
@@ -10,6 +11,8 @@ from PIL import Image, ImageSequence
 from facegraft.cli import invoke
 from facegraft.errors import ModelError
 from facegraft.perception import weights
+from facegraft.studio.editing.anonymizing import Look, open_upload
+from facegraft.studio.editing.frames import Frames
 from facegraft.studio.editing.review import open_run
 from facegraft.studio.views import anonymize as view
 from tests.clips import rgb_frames, write_clip
@@ -101,12 +104,12 @@ def test_two_photos_of_one_name_keep_their_own_decisions(page, photos, tmp_path)
 
 
 def test_cancel_keeps_the_photos_that_are_done(page, photos, monkeypatch):
-    def open_upload(frames, *others, real=view.open_upload):
+    def cancelling(frames, *others):
         if frames.name == "hopper.png":
             page.cancel()
-        return real(frames, *others)
+        return open_upload(frames, *others)
 
-    monkeypatch.setattr(view, "open_upload", open_upload)
+    monkeypatch.setattr(view, "open_upload", cancelling)
     page.go("Anonymize").drop(DROP, photos["astronaut"], photos["hopper"], photos["pair"])
     names = {each.original.name for each in page.state.reviews}
     assert "astronaut.png" in names
@@ -203,3 +206,14 @@ def test_a_style_that_is_chosen_later_keeps_the_decisions(page, photos):
     page.choose("Face 1", "covered")
     assert is_flat(result(page)[FACES[0]])
     assert bare(result(page), photos["pair"]) == [False, True]
+
+
+def test_a_cancelled_video_leaves_no_face_behind(panning, tmp_path, monkeypatch):
+    def cancel(_stage, done, _total):
+        if done > 2:
+            raise CancelledError
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    with pytest.raises(CancelledError):
+        open_upload(Frames(panning, "pan.mp4"), Look(), "full", cancel)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [panning]

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from facegraft.perception.guided import NAMED_POINTS
 from facegraft.storage.face_file import load_face
@@ -84,3 +85,14 @@ def test_the_head_is_that_of_the_chosen_face_with_any_method(page, tmp_path):
     (tmp_path / "saved.face").write_bytes(page.download("Save as .face"))
     assert load_face(tmp_path / "saved.face").identity.shape.any()
     assert page.errors == []
+
+
+def test_zooming_in_shows_the_photos_own_pixels(page, photos, tmp_path):
+    Image.open(photos["hopper"]).resize((2048, 2400)).save(tmp_path / "large.jpg")
+    page.drop("Target file", tmp_path / "large.jpg")
+    assert len(page.pixels()) <= 800
+    page.point("detail", box=[800, 700, 1100, 900])
+    shown = page.pixels(layer=1)
+    under = pixels_of(tmp_path / "large.jpg")[700:, 800:][: len(shown), : shown.shape[1]]
+    assert len(shown) >= 200
+    assert difference(shown, under) < 2
