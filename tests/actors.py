@@ -46,3 +46,18 @@ def change_at(before, after, x):
     """The mean difference in levels over the middle of a face."""
     window = np.s_[HEIGHT // 2 - 20 : HEIGHT // 2 + 20, round(x) - 20 : round(x) + 20]
     return np.abs(after[window].astype(float) - before[window]).mean()
+
+
+def in_panorama(pixels, tilt_deg, part, height=384):
+    """An equirectangular picture with `pixels` above its seam, and where their `part` lies."""
+    down, across = np.mgrid[:height, : 2 * height] + 0.5
+    turn, rise = across * np.pi / height, np.pi / 2 - down * np.pi / height
+    x, up, ahead = np.cos(rise) * np.sin(turn), np.sin(rise), np.cos(rise) * np.cos(turn)
+    cos, sin = np.cos(np.radians(tilt_deg)), np.sin(np.radians(tilt_deg))
+    depth = np.maximum(cos * ahead + sin * up, 1e-3)
+    places = np.dstack([x, sin * ahead - cos * up]) * len(pixels) / depth[..., None]
+    places = np.where(depth[..., None] > 0.1, places + len(pixels) / 2, -9).astype(np.float32)
+    marked = np.zeros(pixels.shape[:2], np.uint8)
+    marked[part] = 1
+    panorama = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderValue=(128, 128, 128))
+    return panorama, cv2.remap(marked, places, None, cv2.INTER_NEAREST) > 0

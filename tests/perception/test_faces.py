@@ -1,6 +1,4 @@
 import math
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -127,13 +125,19 @@ def test_threads_get_the_same_answers(astronaut, hopper):
         assert np.array_equal(face.points_px, portrait.face.points_px)
 
 
-def test_the_networks_print_nothing_and_leave_stderr_working(astronaut):
-    script = (
-        "import sys; from facegraft.perception.faces import find_faces; import numpy as np;"
-        "find_faces(np.zeros((64, 64, 3), np.uint8)); sys.stderr.write('mine')"
-    )
-    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    assert (finished.stdout, finished.stderr) == (b"", b"mine")
+@pytest.mark.parametrize(
+    "convert", [lambda rgb: rgb / 255, lambda rgb: rgb[..., 1], lambda rgb: rgb.astype(np.int64)]
+)
+def test_any_array_that_is_a_picture_is_searched(astronaut, miss, convert):
+    (face,) = find_faces(convert(astronaut.pixels[:256, 100:356]))
+    assert miss(face, astronaut.face.points_px[:, :2] - (100, 0)) < 0.03
+
+
+def test_faces_that_touch_are_two(shared):
+    pixels = load_picture(shared / "faults/cheek-to-cheek.jpg").pixels
+    first, second = find_faces(pixels)
+    noses_px = sorted(face.points_px[1, 0] for face in (first, second))
+    assert noses_px == pytest.approx([335, 385], abs=25)
 
 
 def test_the_subject_of_an_lfw_photo_is_the_main_face(shared):

@@ -101,9 +101,9 @@ def test_a_track_runs_through_checkpoints(tracked, monkeypatch):
 
 def test_a_lost_face_lingers_within_its_shot_only(tracked):
     frames = [stage(*[(HOPPER, 100)] * (n < 5), scene=n // 8) for n in range(10)]
-    with tracked(frames, effort=following.THOROUGH) as tracks:
-        places = [[box for track, box in tracks.loose_places(n) if track] for n in range(10)]
-    assert list(map(len, places)) == [0] * 5 + [1] * 3 + [0] * 2
+    with tracked(frames, effort=following.Effort(spotting="full")) as tracks:
+        places = [[each.spot for each in tracks.places(n) if each.is_guess] for n in range(10)]
+    assert list(map(len, places)) == [0] * 5 + [2] * 3 + [0] * 2, "its track and its trail"
     assert places[7][0].centre_px[0] == pytest.approx(100, abs=5)
 
 

@@ -23,6 +23,8 @@ def command(
 ) -> None:
     """List the faces of PHOTO from left to right, each with its number and its box in pixels.
 
+    Of two faces that overlap, one may come last.
+
     A VIDEO has a number for each face in each shot, in order of appearance, with its first box.
     """
     from facegraft.media.writing import check_output
@@ -59,14 +61,14 @@ def _in_video(video: Path, output: Path | None, force: bool) -> list[dict[str, i
     from facegraft.video.store import PORTRAIT_SIZE
 
     with stage_bars() as progress, track_faces(video, progress=progress) as tracks:
-        found = tracks.every()
+        found, fields = tracks.every(), tracks.video.fields_per_frame
         if output:
             portraits = [tracks.portraits(track)[0][0] for track in found]
-            captions = [f"{each.number}: frames {each.first}-{each.last}" for each in found]
+            captions = [f"{e.number}: frames {e.first // fields}-{e.last // fields}" for e in found]
             sheet = contact_sheet(portraits, captions=captions, cell_px=PORTRAIT_SIZE)
             sheet.save(output, force=force)
         return [
-            {"first_frame": track.first, "last_frame": track.last}
+            {"first_frame": track.first // fields, "last_frame": track.last // fields}
             | face_box(tracks.landmarks(track, track.first), tracks.video.size[::-1])._asdict()
             for track in found
         ]

@@ -14,7 +14,7 @@ from facegraft.perception.confirmation import SURE_LANDMARKS, Verdict, confirm, 
 from facegraft.perception.crops import Square
 from facegraft.perception.detector import Detection, detect
 from facegraft.perception.scout import scout
-from facegraft.perception.touching import touching_faces
+from facegraft.perception.touching import with_touching
 from facegraft.perception.views import View, views
 
 MAX_FACES = 1000
@@ -77,13 +77,12 @@ def find_main_face(pixels: Pixels) -> Landmarks | None:
 
 
 def find_faces(pixels: Pixels, *, thorough: bool = False) -> list[Landmarks]:
-    """Every face, from left to right, and then any that only shows from behind one of those.
+    """Every face, from left to right, and then any that the search took for part of one of those.
 
     `pixels` is any array that `load_picture` takes. Stored face numbers depend on this order.
     """
     pixels = load_picture(pixels).pixels
-    faces = search_faces(pixels, thorough=thorough).faces
-    return faces + touching_faces(pixels, faces)
+    return with_touching(pixels, search_faces(pixels, thorough=thorough).faces)
 
 
 def search_faces(

@@ -1,6 +1,7 @@
 """An equirectangular picture as a viewer shows it, where that differs from how it is stored."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from facegraft.model.mask import Box, resample, within
 
 # Each view's tilt above the horizon and its field of view: the seam, the ceiling and the floor.
 VIEWS_DEG = ((0, 110), (90, 120), (-90, 120))
+UNMARKED_FROM_PX = 1920
 FLAT_UP_TO_DEG = 45
 """Nearer to the horizon, a face is stored in about the shape that it has."""
 
@@ -59,6 +61,15 @@ class Lens:
         return (self.frame[2] - self.frame[0]) / math.tau
 
 
+def panoramas_among(frames: Iterable[Box], *, is_marked: bool) -> list[Box]:
+    """Editors drop the 360° mark, so a large frame twice as wide as it is high counts too."""
+    return [
+        (left, top, right, bottom)
+        for left, top, right, bottom in frames
+        if is_marked or right - left == 2 * (bottom - top) >= UNMARKED_FROM_PX
+    ]
+
+
 def lenses(frame: Box) -> list[Lens]:
     return [Lens(frame, *angles_deg) for angles_deg in VIEWS_DEG]
 
@@ -66,6 +77,8 @@ def lenses(frame: Box) -> list[Lens]:
 def is_flat(box: Box, frame: Box) -> bool:
     """Whether a box of the picture is neither cut by that panorama's seam nor bent by a pole."""
     left, top, right, bottom = frame
+    if not (left <= (box[0] + box[2]) / 2 < right and top <= (box[1] + box[3]) / 2 < bottom):
+        return True  # It is in the other eye's view.
     margin_px = (box[2] - box[0]) / 10
     reach_px = (bottom - top) * FLAT_UP_TO_DEG / 180
     is_level = abs((box[1] + box[3]) / 2 - (top + bottom) / 2) < reach_px
@@ -76,6 +89,6 @@ def is_flat(box: Box, frame: Box) -> bool:
 def _places(lens: Lens) -> Floats:
     """Where in its frame each pixel of the view lies."""
     steps = np.arange(lens.size_px, dtype=np.float32)
-    places = lens.to_picture(np.dstack(np.meshgrid(steps, steps))) - np.float32(lens.frame[:2])
+    places = lens.to_picture(np.dstack(np.meshgrid(steps, steps))) - lens.frame[:2]
     places[..., 1] = places[..., 1].clip(0, lens.frame[3] - lens.frame[1] - 1)
     return np.asarray(places, np.float32)

@@ -80,7 +80,7 @@ class Spot:
 
     def is_at(self, other: "Spot") -> bool:
         """Whether the two are one face. Faces that touch do not hold each other's centres."""
-        is_alike = 0.5 < self.side_px / other.side_px < 2
+        is_alike = self.lens == other.lens and 0.5 < self.side_px / other.side_px < 2
         return is_alike and self.offset(other.centre_px) + other.offset(self.centre_px) < 1.6
 
     def accounts_for(self, other: "Spot") -> bool:

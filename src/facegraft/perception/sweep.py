@@ -18,19 +18,21 @@ from facegraft.perception.spots import Spot
 from facegraft.perception.yunet import distinct, find_boxes, overlaps
 
 HALF_OCTAVE = math.sqrt(2)
-ENLARGED_UP_TO_PX, WHOLE_UP_TO_PX = 4e6, 50e6
-"""Areas. The first view of a larger picture is half an octave smaller, which bounds the time."""
+# Up to these areas a picture is also seen enlarged, and at its own size. They bound the time.
+ENLARGED_UP_TO_PX, QUICKLY_ENLARGED_UP_TO_PX, WHOLE_UP_TO_PX = 4e6, 0.2e6, 50e6
 SMALLEST_VIEW_PX = 32
-MIN_ANSWER, MIN_CANDIDATE = 0.03, 0.12
+MIN_ANSWER, MIN_CANDIDATE = 0.03, 0.16
 VOTES = 3
 """A place scores the mean of its best so many views."""
 SAME_PLACE = 0.35
 """The share of their union in which two views' boxes of one face overlap."""
+CONVERGED = 0.5
+"""The same share, for two candidates that the votes have drawn to one face."""
 PAIRED_AT_ONCE = 256
 # The score that a face needs, by its side. A large cover in the wrong place spoils more, and a
 # large face has more to show for itself. Less is asked in the company of clear faces of its size.
 SIDES_PX = (24, 48, 96, 384)
-NEEDED_IN_COMPANY, NEEDED_ALONE = (0.14, 0.21, 0.32, 0.6), (0.28, 0.32, 0.4, 0.6)
+NEEDED_IN_COMPANY, NEEDED_ALONE = (0.21, 0.32, 0.48, 0.6), (0.33, 0.43, 0.52, 0.6)
 CLEAR, COMPANY, LIKE_OCTAVES = 0.6, 3, 1.3
 NEEDED_ROLLED = 0.6
 HEAD_OFFSET = 1.7
@@ -40,24 +42,25 @@ MIN_GLANCE = 0.45
 CROP_PX, CROPPED_FACE_PX = 160, 52
 
 
-def sweep(pixels: Pixels) -> list[Spot]:
+def sweep(pixels: Pixels, *, quick: bool = False) -> list[Spot]:
     """The faces, and the places that were turned down, the strongest first."""
     picture = _well_exposed(pixels)
-    spots = _voted(picture, 0)
+    area_px = picture.shape[0] * picture.shape[1]
+    enlarge = area_px <= (QUICKLY_ENLARGED_UP_TO_PX if quick else ENLARGED_UP_TO_PX)
+    spots = _voted(picture, 0, enlarge=enlarge)
     half = _resized(picture, 0.5)
     glances = [each for turns in (1, 2, 3) for each in _glance(half, picture, turns)]
     rolled: list[Spot] = []
     for glance in sorted(glances, key=lambda each: -each.strength):
-        if not any(
-            each.strength > glance.strength and each.is_at(glance) for each in spots + rolled
-        ):
+        if not _is_outdone(glance, spots + rolled):
             rolled += _confirmed(picture, glance)
     # YuNet half believes in a face that is the wrong way up, so the better roll is the true one.
     spots = _distinct(spots + rolled)
     clear = [_turns(spot) for spot in spots if spot.strength >= CLEAR]
     # A picture that lies on its side has its small faces that way up too.
     if upright := max(range(4), key=clear.count):
-        spots = _distinct(spots + _voted(picture, upright))
+        others = [spot for spot in spots if _turns(spot) != upright]
+        spots = _distinct(others + _voted(picture, upright, enlarge=enlarge))
     return _weighed(spots, upright)
 
 
@@ -129,9 +132,9 @@ def _glance(small: Pixels, picture: Pixels, turns: int) -> list[Spot]:
     return _spots(boxes[distinct(boxes)], small.shape, _whole(picture, turns))
 
 
-def _voted(picture: Pixels, turns: int) -> list[Spot]:
+def _voted(picture: Pixels, turns: int, *, enlarge: bool) -> list[Spot]:
     turned = _turned(picture, turns)
-    return _spots(_votes(turned), turned.shape, _whole(picture, turns))
+    return _spots(_votes(turned, enlarge=enlarge), turned.shape, _whole(picture, turns))
 
 
 def _confirmed(picture: Pixels, glance: Spot) -> list[Spot]:
@@ -140,11 +143,10 @@ def _confirmed(picture: Pixels, glance: Spot) -> list[Spot]:
     return list(filter(glance.is_at, _spots(_votes(patch, enlarge=False), patch.shape, seen)))[:1]
 
 
-def _votes(picture: Pixels, *, enlarge: bool = True) -> Floats:
+def _votes(picture: Pixels, *, enlarge: bool) -> Floats:
     """(n, 5) boxes, each with the mean of its best scores, at the mean of its places."""
-    area_px = picture.shape[0] * picture.shape[1]
-    between = HALF_OCTAVE if enlarge and area_px <= ENLARGED_UP_TO_PX else 1 / HALF_OCTAVE
-    whole = 1.0 if area_px <= WHOLE_UP_TO_PX else 0.5
+    between = HALF_OCTAVE if enlarge else 1 / HALF_OCTAVE
+    whole = 1.0 if picture.shape[0] * picture.shape[1] <= WHOLE_UP_TO_PX else 0.5
     views = [
         _boxes(view, picture, MIN_ANSWER, mirror=scale == between)
         for scale in (whole, between)
@@ -162,7 +164,8 @@ def _votes(picture: Pixels, *, enlarge: bool = True) -> Floats:
             chosen[rows] = view[same.argmax(axis=1)] * same.any(axis=1, keepdims=True)
     weights = np.square(votes[..., 4:])
     places = (weights * votes[..., :4]).sum(axis=0) / weights.sum(axis=0)
-    return np.column_stack([places, np.sort(votes[..., 4], axis=0)[-VOTES:].mean(axis=0)])
+    boxes = np.column_stack([places, np.sort(votes[..., 4], axis=0)[-VOTES:].mean(axis=0)])
+    return boxes[distinct(boxes, CONVERGED)]
 
 
 def _turns(spot: Spot) -> int:
@@ -171,20 +174,13 @@ def _turns(spot: Spot) -> int:
 
 def _distinct(spots: list[Spot]) -> list[Spot]:
     """Without those that a stronger one at another roll accounts for."""
-    return (
-        spots
-        if not any(map(_turns, spots))
-        else [
-            spot
-            for spot in spots
-            if not any(
-                other.strength > max(spot.strength, NEEDED_ROLLED)
-                and other.roll_rad != spot.roll_rad
-                and other.is_at(spot)
-                for other in spots
-            )
-        ]
-    )
+    sure = [spot for spot in spots if spot.strength > NEEDED_ROLLED]
+    rivals = {turns: [each for each in sure if _turns(each) != turns] for turns in range(4)}
+    return [spot for spot in spots if not _is_outdone(spot, rivals[_turns(spot)])]
+
+
+def _is_outdone(spot: Spot, rivals: list[Spot]) -> bool:
+    return any(each.strength > spot.strength and each.is_at(spot) for each in rivals)
 
 
 def _weighed(spots: list[Spot], upright: int) -> list[Spot]:
@@ -195,8 +191,8 @@ def _weighed(spots: list[Spot], upright: int) -> list[Spot]:
     for spot in spots:
         octave = math.log2(spot.side_px)
         company = min(int((np.abs(clear_octaves - octave) < LIKE_OCTAVES).sum()) / COMPANY, 1)
-        needed = company * np.interp(octave, octaves, NEEDED_IN_COMPANY)
-        needed += (1 - company) * np.interp(octave, octaves, NEEDED_ALONE)
+        ends = (np.interp(octave, octaves, each) for each in (NEEDED_ALONE, NEEDED_IN_COMPANY))
+        needed = float(np.interp(company, (0, 1), list(ends)))
         if _turns(spot) != upright:
             needed = max(NEEDED_ROLLED, needed + 0.1)
         if spot.strength >= needed and any(_is_part_of(spot, face) for face in clear):

@@ -28,11 +28,11 @@ def find_boxes(patch: Pixels, min_score: float) -> Floats:
     return np.concatenate(found)
 
 
-def distinct(boxes: Floats) -> list[int]:
+def distinct(boxes: Floats, most_shared: float = SAME_FACE) -> list[int]:
     """The rows of the surest box of each face, the surest first."""
     corners = np.column_stack([boxes[:, :2] - boxes[:, 2:4] / 2, boxes[:, 2:4]])
     scores = boxes[:, 4].astype(np.float32)
-    return [int(row) for row in cv2.dnn.NMSBoxes(corners.tolist(), scores.tolist(), 0, SAME_FACE)]
+    return [int(row) for row in cv2.dnn.NMSBoxes(corners.tolist(), scores.tolist(), 0, most_shared)]
 
 
 def overlaps(first: Floats, second: Floats) -> Floats:

@@ -4,24 +4,26 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
-from facegraft.fitting.geometry import fit_geometry
 from facegraft.media.picture import Picture
 from facegraft.media.video.frame import Frame
 from facegraft.method import Method
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.crops import Square
-from facegraft.perception.segmenter import segment
-from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.video.following import is_same_place
-from facegraft.video.steadying import RADIUS_FRAMES, steadied
 from facegraft.video.streams import mapped, with_neighbours
-from facegraft.video.tracks import Track, Tracks
+from facegraft.video.tracks import Place, Track, Tracks
+
+# The fit is imported where it is used, since a job that only covers faces needs none of it.
+if TYPE_CHECKING:
+    from facegraft.pipeline.analyze import Analysis
 
 SHAPE_FRAMES = 16
+RADIUS_FRAMES = 3
+"""So many frames on each side steady the mask and the light."""
 FRAMES_AHEAD = 3
 
 
@@ -38,8 +40,8 @@ class AnalyzedFrame:
     frame: Frame
     picture: Picture
     faces: list[TrackedFace]
-    loose_places: list[tuple[Track | None, Square]]
-    """See `Tracks.loose_places`."""
+    places: list[Place]
+    """See `Tracks.places`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class _Located:
     frame: Frame
     faces: list[tuple[Track, Landmarks, Floats]]
     """Each with its track's shape."""
-    loose_places: list[tuple[Track | None, Square]]
+    places: list[Place]
 
 
 def analyzed_frames(
@@ -68,6 +70,8 @@ def analyzed_frames(
 
 
 def track_shape(tracks: Tracks, track: Track, method: Method) -> Floats:
+    from facegraft.fitting.geometry import fit_geometry
+
     fits = [fit_geometry(each.face, method=method) for each in tracks.clearest(track, SHAPE_FRAMES)]
     return np.asarray(np.median([fit.shape for fit in fits], axis=0), np.float32)
 
@@ -84,7 +88,7 @@ def _located(tracks: Tracks, chosen: list[Track], start: int, method: Method) ->
             for track, shape in shapes.items()
             if (face := _unless_behind_another(tracks, track, frame.index))
         ]
-        yield _Located(frame, faces, tracks.loose_places(frame.index))
+        yield _Located(frame, faces, tracks.places(frame.index))
 
 
 def _unless_behind_another(tracks: Tracks, track: Track, frame: int) -> Landmarks | None:
@@ -97,20 +101,34 @@ def _unless_behind_another(tracks: Tracks, track: Track, frame: int) -> Landmark
 
 
 def _analyzed(method: Method, mask: Pixels | None, located: _Located) -> AnalyzedFrame:
-    picture, faces = located.frame.picture, []
-    for track, landmarks, shape in located.faces:
-        geometry = fit_geometry(landmarks, method=method, shape=shape)
-        # Given, since `analyze` takes a bridged face that it cannot see for a drawing.
-        parts = segment(picture.pixels, landmarks) if method.segment and mask is None else None
-        analysis = analyze(
-            picture, face=landmarks, method=method, mask=mask, geometry=geometry, segmentation=parts
-        )
-        _ = analysis.light  # Here, on the pool.
-        faces.append(TrackedFace(track, analysis, track.is_seen(located.frame.index)))
-    return AnalyzedFrame(located.frame, picture, faces, located.loose_places)
+    picture, index = located.frame.picture, located.frame.index
+    faces = [
+        TrackedFace(track, _fitted(picture, face, shape, method, mask), track.is_seen(index))
+        for track, face, shape in located.faces
+    ]
+    return AnalyzedFrame(located.frame, picture, faces, located.places)
+
+
+def _fitted(
+    picture: Picture, face: Landmarks, shape: Floats, method: Method, mask: Pixels | None
+) -> Analysis:
+    from facegraft.fitting.geometry import fit_geometry
+    from facegraft.perception.segmenter import segment
+    from facegraft.pipeline.analyze import analyze
+
+    geometry = fit_geometry(face, method=method, shape=shape)
+    # Given, since `analyze` takes a bridged face that it cannot see for a drawing.
+    parts = segment(picture.pixels, face) if method.segment and mask is None else None
+    analysis = analyze(
+        picture, face=face, method=method, mask=mask, geometry=geometry, segmentation=parts
+    )
+    _ = analysis.light  # Here, on the pool.
+    return analysis
 
 
 def _steadied(face: TrackedFace, frames: list[tuple[AnalyzedFrame, AnalyzedFrame]]) -> TrackedFace:
+    from facegraft.video.steadying import steadied
+
     pairs = []
     for pair in frames:
         found = [each.analysis for side in pair for each in side.faces if each.track is face.track]

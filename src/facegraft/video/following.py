@@ -7,20 +7,24 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
+from typing import Literal
 
 from facegraft.arrays import Floats
 from facegraft.errors import naming
 from facegraft.media.video.frame import Frame
 from facegraft.media.video.reading import Video
 from facegraft.model.landmarks import Landmarks
+from facegraft.model.mask import Box
 from facegraft.perception.crops import Square, crop, square_around
-from facegraft.perception.faces import SAME_PLACE, Search, search_faces
-from facegraft.perception.faint_faces import with_faint_faces
+from facegraft.perception.faces import SAME_PLACE, search_faces
 from facegraft.perception.landmarker import refine_landmarks
+from facegraft.perception.panorama import panoramas_among
+from facegraft.perception.spots import Spot
 from facegraft.video.cuts import CutDetector
 from facegraft.video.looks import Patch, detail_of, motion_between, unlikeness
 from facegraft.video.store import PORTRAIT_SIZE, Sighting, Store
 from facegraft.video.streams import mapped
+from facegraft.video.trails import extend_trails
 
 CHECKPOINT_FRAMES = 900
 SCOUTED_FRAMES = 8
@@ -42,6 +46,8 @@ class Effort:
     """The smallest face of the later searches, as a share of the frame's shorter side."""
     thorough: bool = False
     """Accept weaker evidence, and keep even a face that shows for one frame."""
+    spotting: Literal["full", "bundled"] | None = None
+    """The search that also looks in every frame for all that may be a face. It adds no track."""
 
 
 USUAL = Effort()
@@ -90,32 +96,46 @@ def follow_faces(video: Video, store: Store, effort: Effort, pool: Executor) -> 
     frames = video.frames(max(done - 1, 0))
     previous = next(frames) if done else None
     follower = _Follower(store, effort, previous)
-    for frame, search in mapped(partial(_scouted, effort), frames, pool, ahead=SCOUTED_FRAMES):
+    scouted = partial(_scouted, effort, panoramas_in(video))
+    for frame, search, spots in mapped(scouted, frames, pool, ahead=SCOUTED_FRAMES):
         if previous and frame.index % CHECKPOINT_FRAMES == 0 and frame.index > done:
             follower.finish()
             store.checkpoint(frame.index, is_last=False)
             follower = _Follower(store, effort, previous)
         follower.take(frame, search)
+        if spots:
+            extend_trails(store, frame.index, spots)
         yield (previous := frame)
     follower.finish()
     store.checkpoint(previous.index + 1 if previous else 0, is_last=True)
 
 
-def _scouted(effort: Effort, frame: Frame) -> tuple[Frame, Search | None]:
-    """The work that needs no other frame: the conversion to RGB, and a search if one is due."""
-    _ = frame.pixels
+def panoramas_in(video: Video) -> list[Box]:
+    """The parts of a frame that are 360°."""
+    return panoramas_among(video.views, is_marked=video.is_panorama)
+
+
+def _scouted(
+    effort: Effort, panoramas: list[Box], frame: Frame
+) -> tuple[Frame, list[Landmarks] | None, list[Spot]]:
+    """The work that needs no other frame: the conversion to RGB, and the searches that are due."""
+    picture, spots = frame.picture, []
+    if effort.spotting:
+        from facegraft.perception.spotting import find_spots
+
+        spots = find_spots(picture, full=effort.spotting == "full", quick=True, panoramas=panoramas)
     is_due = frame.index % effort.every_frames == 0
-    return frame, _search(frame, effort, as_photo=frame.index == 0) if is_due else None
+    return frame, _search(frame, effort, as_photo=frame.index == 0) if is_due else None, spots
 
 
-def _search(frame: Frame, effort: Effort, *, as_photo: bool = False) -> Search:
+def _search(frame: Frame, effort: Effort, *, as_photo: bool = False) -> list[Landmarks]:
     pixels, thorough = frame.pixels, effort.thorough
     smallest_px = None if as_photo else effort.smallest_share * min(pixels.shape[:2])
     with naming(frame.picture.name):
         search = search_faces(pixels, thorough=thorough, smallest_px=smallest_px, any_roll=False)
         if as_photo and (thorough or not search.faces):
             search = search_faces(pixels, thorough=thorough)
-    return with_faint_faces(pixels, search) if thorough else search
+    return search.faces
 
 
 class _Follower:
@@ -134,7 +154,7 @@ class _Follower:
                 self._last[sighting.run] = _Seen.of(previous, sighting.face)
             self._written = self._last
 
-    def take(self, frame: Frame, search: Search | None) -> None:
+    def take(self, frame: Frame, search: list[Landmarks] | None) -> None:
         is_cut = self._cuts.starts_shot(frame.pixels)
         if is_cut:
             self.finish()
@@ -146,7 +166,7 @@ class _Follower:
         self._open.append(moment)
         if is_cut or (search is None and len(moment.seen) < len(self._last)):
             search = _search(frame, self._effort, as_photo=is_cut)
-        if search:
+        if search is not None:
             self._adopt(search)
         self._last = moment.seen
         while len(self._open) > OPEN_FRAMES:
@@ -176,12 +196,10 @@ class _Follower:
                 kept.seen[run] = found[run]
         return dict(sorted(kept.seen.items()))
 
-    def _adopt(self, search: Search) -> None:
+    def _adopt(self, faces: list[Landmarks]) -> None:
         moment = self._open[-1]
         moment.is_searched = True
-        for box in search.boxes:
-            self._store.add_box(moment.frame.index, box)
-        for face in search.faces:
+        for face in faces:
             if not moment.holds(face):
                 self._start_run(face)
 

@@ -38,11 +38,15 @@ class Patch:
         return cv2.resize(self.grey, (LOOK_SIZE, LOOK_SIZE), interpolation=cv2.INTER_AREA)
 
 
+def fine_contrast(look: Pixels) -> Floats:
+    """What is left of a look without its light."""
+    level = cv2.log(look + np.float32(20))
+    return cv2.GaussianBlur(level, (0, 0), 0.6) - cv2.GaussianBlur(level, (0, 0), 2)
+
+
 def detail_of(look: Pixels) -> Floats:
     """What `unlikeness` compares: fine contrast, with unit power in each cell. (cells, pixels)."""
-    level = cv2.log(look + np.float32(20))
-    fine = cv2.GaussianBlur(level, (0, 0), 0.6) - cv2.GaussianBlur(level, (0, 0), 2)
-    side = LOOK_SIZE // CELLS
+    fine, side = fine_contrast(look), LOOK_SIZE // CELLS
     cells = fine.reshape(CELLS, side, CELLS, side).swapaxes(1, 2).reshape(CELLS**2, -1)
     return np.asarray(cells / np.sqrt(np.square(cells).sum(1, keepdims=True) + FLAT * side**2))
 

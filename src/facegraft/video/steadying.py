@@ -17,7 +17,6 @@ from facegraft.model.light import Light
 from facegraft.model.segmentation import Segmentation
 from facegraft.pipeline.analyze import Analysis
 
-RADIUS_FRAMES = 3
 MASK_RADIUS_FRAMES = 2
 SIGMA_FRAMES = 2.0
 MASK_TOLERANCE = 0.5

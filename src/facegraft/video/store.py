@@ -1,9 +1,10 @@
 """What the first pass saw, kept on disk so that memory does not grow and a kill loses little."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.errors import OutputError
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.crops import Square
+from facegraft.perception.panorama import Lens
+from facegraft.perception.spots import Spot
 from facegraft.video.looks import LOOK_SIZE
 
 PORTRAIT_SIZE = 160
@@ -22,8 +24,11 @@ CREATE TABLE IF NOT EXISTS sightings (
     motion BLOB, points BLOB, look BLOB, portrait BLOB, PRIMARY KEY (run, frame)
 );
 CREATE INDEX IF NOT EXISTS sightings_by_frame ON sightings (frame);
-CREATE TABLE IF NOT EXISTS boxes (frame INTEGER, x REAL, y REAL, side REAL, roll REAL);
-CREATE INDEX IF NOT EXISTS boxes_by_frame ON boxes (frame);
+CREATE TABLE IF NOT EXISTS spots (
+    id INTEGER PRIMARY KEY, trail INTEGER, frame INTEGER,
+    x REAL, y REAL, width REAL, height REAL, roll REAL, strength REAL, lens TEXT
+);
+CREATE INDEX IF NOT EXISTS spots_by_frame ON spots (frame);
 CREATE TABLE IF NOT EXISTS cuts (frame INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS checkpoints (frames INTEGER PRIMARY KEY, is_last INTEGER);
 """
@@ -62,9 +67,11 @@ class Store:
             ),
         )
 
-    def add_box(self, frame: int, box: Square) -> None:
-        values = (frame, *map(float, (*box.centre_px, box.side_px, box.roll_rad)))
-        self._database.execute("INSERT INTO boxes VALUES (?, ?, ?, ?, ?)", values)
+    def add_spot(self, frame: int, spot: Spot, trail: int | None) -> None:
+        """Without a `trail` it begins one, which its own row then numbers."""
+        numbers = map(float, (*spot.centre_px, *spot.size_px, spot.roll_rad, spot.strength))
+        values = trail, frame, *numbers, spot.lens and json.dumps(astuple(spot.lens))
+        self._database.execute("INSERT INTO spots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
 
     def add_cut(self, frame: int) -> None:
         self._database.execute("INSERT INTO cuts VALUES (?)", (frame,))
@@ -99,10 +106,19 @@ class Store:
         pixels = np.frombuffer(row[2], np.uint8).reshape(PORTRAIT_SIZE, PORTRAIT_SIZE, 3)
         return _landmarks(row[0], row[1]), pixels.copy()
 
-    def boxes(self, first: int, last: int) -> list[Square]:
-        query = "SELECT x, y, side, roll FROM boxes WHERE frame BETWEEN ? AND ? ORDER BY rowid"
+    def spots(self, first: int, last: int) -> list[tuple[int, int, Spot]]:
+        """Those of these frames, each after its trail and its frame."""
+        query = "SELECT * FROM spots WHERE frame BETWEEN ? AND ? ORDER BY frame, id"
         rows = self._database.execute(query, (first, last))
-        return [Square((x, y), side, roll) for x, y, side, roll in rows]
+        return [
+            (trail or row, frame, Spot((x, y), (width, height), roll, strength, _lens(lens)))
+            for row, trail, frame, x, y, width, height, roll, strength, lens in rows
+        ]
+
+    def strengths_by_trail(self) -> Iterator[tuple[int, int, float]]:
+        """The trail, the frame and the strength of every spot."""
+        query = "SELECT coalesce(trail, id), frame, strength FROM spots ORDER BY 1"
+        return self._database.execute(query)
 
     def cuts(self) -> list[int]:
         """The first frame of each shot but the first."""
@@ -130,6 +146,13 @@ def open_store(folder: Path) -> Iterator[Store]:
         raise OutputError(
             f"{folder}: cannot hold the work ({error}); free some space, or delete that folder"
         ) from error
+
+
+def _lens(text: str | None) -> Lens | None:
+    if text is None:
+        return None
+    frame, *angles_deg = json.loads(text)
+    return Lens(tuple(frame), *angles_deg)
 
 
 def _landmarks(points: bytes, score: float) -> Landmarks:

@@ -12,17 +12,20 @@ from facegraft.arrays import Pixels
 from facegraft.errors import NoFaceError
 from facegraft.media.video.reading import Video
 from facegraft.model.landmarks import Landmarks
-from facegraft.perception.crops import Square, square_around
+from facegraft.perception.spots import Spot
 from facegraft.video.following import Effort, portrait_square
 from facegraft.video.linking import Stretch, link
 from facegraft.video.occlusions import without_eclipses
 from facegraft.video.smoothing import RADIUS_FRAMES, between, smoothed
 from facegraft.video.store import PORTRAIT_SIZE, Sighting, Store
+from facegraft.video.trails import Trails
 
 MIN_FRAMES = 3
 """What looks like a face for fewer frames seldom is one."""
 LINGER_S = 0.5
 """A face that turns away or leaves the picture is lost about this long before it is gone."""
+UNSEEN_SCALE = 1.3
+"""A face that is not seen is only about where it is taken to be."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +59,24 @@ class Track:
         return any(own.first <= its.last and its.first <= own.last for own, its in pairs)
 
 
+@dataclass(frozen=True)
+class Place:
+    """Where a face is, or may be, in one frame."""
+
+    spot: Spot
+    track: Track | None = None
+    face: Landmarks | None = None
+    """Those of a track that is seen."""
+    is_guess: bool = False
+    """Nothing is seen here in this frame, but a face was just before or is just after."""
+
+
 class Tracks:
     """Reads a finished `Store`, and so serves only the thread that opened that."""
 
     def __init__(self, video: Video, store: Store, effort: Effort) -> None:
         self.video, self._store, self._effort = video, store, effort
+        self._trails = Trails(store)
         self.frame_count, _ = store.progress()
         self._shot_starts = [0, *store.cuts(), self.frame_count]
         fewest = 1 if effort.thorough else min(MIN_FRAMES, self.frame_count)
@@ -122,22 +138,24 @@ class Tracks:
             found[face.points_px.tobytes()] = pixels, Landmarks(points_px, face.score)
         return list(found.values())
 
-    def loose_places(self, frame: int) -> list[tuple[Track | None, Square]]:
-        """Where a face may be that has no landmarks in this frame, for covering.
-
-        These are what the nearest searches of the shot took for a face but could not fit, and the
-        place of each track just before it is found and just after it is lost.
-        """
-        at = bisect_right(self._shot_starts, frame)
+    def places(self, frame: int) -> list[Place]:
+        """Wherever a face may be, for the jobs that hide them. Empty without `Effort.spotting`."""
+        if not self._effort.spotting:
+            return []
+        at, reach = bisect_right(self._shot_starts, frame), int(LINGER_S * self.video.rate)
         start, stop = self._shot_starts[at - 1 : at + 1]
-        reach = 2 * self._effort.every_frames
-        boxes = self._store.boxes(max(frame - reach, start), min(frame + reach, stop - 1))
-        places: list[tuple[Track | None, Square]] = [(None, box) for box in boxes]
+        near = range(max(frame - reach, start), min(frame + reach + 1, stop))
+        seen, guessed = [], []
         for track in self.all:
-            end = min(max(frame, track.first), track.last)
-            if start <= end < stop and 0 < abs(end - frame) <= LINGER_S * self.video.rate:
-                places.append((track, square_around(self.landmarks(track, end), 1.0)))
-        return places
+            if (nearest := min(max(frame, track.first), track.last)) in near:
+                face = self.landmarks(track, nearest)
+                if track.is_seen(frame):
+                    seen.append(Place(Spot.of_face(face), track, face))
+                else:
+                    guessed.append(Place(Spot.of_face(face, UNSEEN_SCALE), track, is_guess=True))
+        seen += map(Place, self._trails.in_frame(frame))
+        guessed += (Place(spot, is_guess=True) for spot in self._trails.lingering(frame, near))
+        return seen + guessed
 
     def _sightings(self, track: Track, first: int, last: int) -> dict[int, Sighting]:
         return {

@@ -99,7 +99,7 @@ def test_a_face_that_would_mostly_stay_is_not_replaced(heads):
     probabilities = host.segmentation.probabilities.copy()
     probabilities[len(probabilities) * 2 // 5 :] = np.eye(len(Part))[Part.OTHER]
     hidden = replace(host, segmentation=replace(host.segmentation, probabilities=probabilities))
-    can_replace, reason, _ = triage.assess(hidden)
+    can_replace, reason, *_ = triage.assess(hidden)
     assert not can_replace
     assert "behind something" in reason
 

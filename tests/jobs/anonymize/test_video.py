@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import av
 import cv2
 import numpy as np
@@ -5,6 +7,10 @@ import pytest
 
 from facegraft import AnonymizeSettings, Correction
 from facegraft.jobs.anonymize.files import AnonymizeJob
+from facegraft.media.video.reading import Video
+from facegraft.model.segmentation import Part
+from facegraft.perception.segmenter import segment
+from tests.actors import ASTRONAUT, HOPPER, change_at, in_panorama, stage, with_hand
 from tests.clips import rgb_frames, stream_types, write_clip
 
 GAP = range(5, 8)
@@ -34,10 +40,11 @@ def test_no_frame_is_bare_and_nothing_else_tells_who(clip, tmp_path):
     changes = [cv2.absdiff(a, b)[EYES].mean() for a, b in zip(before, after, strict=True)]
     assert min(changes) > 10
     assert cv2.absdiff(after[0], after[-1])[EYES].mean() < 4, "one stranger for the whole track"
-    assert after[GAP[1]][EYES].std(axis=(0, 1)).max() < 2, "covered where it cannot be fitted"
+    behind = after[GAP[1]][EYES]
+    assert cv2.absdiff(behind, after[0][EYES]).mean() < cv2.absdiff(behind, before[0][EYES]).mean()
     face = details["faces"][0]
     assert (face["status"], face["track"]) == ("replaced", 1)
-    assert "frames are covered" in face["reason"]
+    assert face["frame"] in GAP
     assert stream_types(tmp_path / "out.mkv") == ["video"]
     with av.open(str(tmp_path / "out.mkv")) as container:
         tags = " ".join(container.metadata.values())
@@ -85,3 +92,51 @@ def test_a_kept_person_is_spared_and_their_neighbour_is_not(heads, shared, tmp_p
     assert [face["status"] for face in details["faces"]] == ["replaced", "spared"]
     changes = np.hsplit(cv2.absdiff(rgb_frames(clip)[1], rgb_frames(tmp_path / "out.mp4")[1]), 2)
     assert changes[1][EYES].mean() < 6 < 10 < changes[0][EYES].mean()
+
+
+def anonymized(frames, folder, corrections=(), **settings):
+    clip = write_clip(folder / "in.mp4", frames)
+    job = AnonymizeJob(AnonymizeSettings(**settings))
+    details = job(clip, folder / "out.mp4", corrections=corrections)
+    return rgb_frames(folder / "out.mp4"), details
+
+
+def is_covered(pixels):
+    return pixels.std(axis=(0, 1)).max() < 2
+
+
+@pytest.mark.parametrize("settings", [{}, {"style": "solid"}, {"search": "bundled"}], ids=str)
+def test_a_face_that_shows_for_one_frame_is_hidden(tmp_path, settings):
+    frames = [stage(*[(HOPPER, 250)] * (n == 4), (ASTRONAUT, 70)) for n in range(9)]
+    after, details = anonymized(frames, tmp_path, **settings)
+    assert is_covered(after[4][55:95, 232:268])
+    assert change_at(frames[8], after[8], 250) < 3, "its cover does not stay for long"
+    assert [face["frame"] for face in details["faces"] if face["track"] is None] == [4]
+
+
+def test_a_passing_hand_brings_no_cover(tmp_path):
+    xs = [0] * 4 + list(range(60, 270, 15)) + [320] * 4
+    frames = [with_hand(stage((ASTRONAUT, 160)), x) for x in xs]
+    after, details = anonymized(frames, tmp_path)
+    assert [face["status"] for face in details["faces"]] == ["replaced"]
+    assert "covered" not in details["faces"][0]["reason"]
+    assert change_at(frames[0], after[0], 160) > 5
+
+
+def test_a_face_that_the_segmenter_misses_is_not_taken_for_a_hidden_one(tmp_path, monkeypatch):
+    def blind(*arguments):
+        seen = segment(*arguments)
+        nothing = np.zeros_like(seen.probabilities) + np.eye(len(Part), dtype=np.float32)[0]
+        return replace(seen, probabilities=nothing)
+
+    monkeypatch.setattr("facegraft.perception.segmenter.segment", blind)
+    after, details = anonymized([stage((ASTRONAUT, 160))] * 3, tmp_path)
+    assert details["faces"][0]["status"] == "covered"
+    assert all(is_covered(frame[55:95, 142:178]) for frame in after)
+
+
+def test_a_face_on_the_seam_of_a_panorama_is_hidden_on_both_sides(heads, tmp_path, monkeypatch):
+    monkeypatch.setattr(Video, "is_panorama", True)
+    pixels, eyes = in_panorama(heads[0], 0, EYES)
+    after, _ = anonymized([pixels] * 2, tmp_path)
+    assert all(is_covered(frame[eyes][None]) for frame in after)

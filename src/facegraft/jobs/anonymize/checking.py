@@ -19,11 +19,13 @@ def bare_faces(
     result: Pixels, kind: SearchKind, covers: Sequence[Cover], settled: Sequence[Spot]
 ) -> list[Spot]:
     """Those outside the covers, and other than the `settled` faces, which are new or spared."""
+    return find_bare(result, lambda spot: not is_hidden(spot, covers, settled), full=kind == "full")
 
-    def is_bare(spot: Spot) -> bool:
-        x, y = spot.features_px().T
-        opacity = np.max([0 * x, *(cover.opacity_at(x, y) for cover in covers)], axis=0)
-        is_covered = (opacity == 1).mean() >= HIDDEN_SHARE
-        return not (is_covered or any(each.accounts_for(spot) for each in settled))
 
-    return find_bare(result, is_bare, full=kind == "full")
+def is_hidden(
+    spot: Spot, covers: Sequence[Cover], settled: Sequence[Spot], share: float = HIDDEN_SHARE
+) -> bool:
+    """Whether that share of its features is covered, or it is one of the `settled` faces."""
+    x, y = spot.features_px().T
+    opacity = np.max([0 * x, *(cover.opacity_at(x, y) for cover in covers)], axis=0)
+    return (opacity == 1).mean() >= share or any(each.accounts_for(spot) for each in settled)

@@ -18,7 +18,7 @@ from facegraft.perception.spots import Spot
 
 # A cover's size over the face's, by the face's side: a small one is placed less surely. The oval
 # takes in the forehead and the nose of a profile. It is opaque throughout, and fades beyond.
-SIDES_PX, SCALES, FADE = (32, 128), (1.7, 1.4), 0.08
+SIDES_PX, SCALES, FADE = (16, 48), (1.7, 1.4), 0.05
 # In heights of the face. A profile's head reaches this far behind it.
 HEAD_RADIUS, HEAD_RISE, HEAD_SQUARENESS = 1.05, 0.12, 2.5
 CELLS = 5
@@ -37,6 +37,8 @@ class Cover:
     """A face that cannot be replaced gets a solid cover."""
     lens: Lens | None = None
     """The view of a panorama that its pixels are those of."""
+    is_by_hand: bool = False
+    """Whether a correction drew it. Any other cover gives way to a face that is replaced."""
 
     @classmethod
     def of_spot(cls, spot: Spot, style: Style = "solid", area: Area = "face") -> "Cover":
@@ -50,13 +52,16 @@ class Cover:
         return cls(spot.centre_px, radii_px, spot.roll_rad, style=style, lens=spot.lens)
 
     @classmethod
-    def of_box(cls, box: Box, style: Style = "solid") -> "Cover":
-        """Takes in all of the box, with its corners."""
+    def of_box(cls, box: Box) -> "Cover":
+        """Takes in all of the box, with its corners.
+
+        It is solid in any style, since nothing tells how large the faces in the box are.
+        """
         left, top, right, bottom = box
         half = 0.5 * 2 ** (1 / 8)
         radii_px = half * (right - left + 1), half * (bottom - top + 1)
         centre_px = (left + right - 1) / 2, (top + bottom - 1) / 2
-        return cls(centre_px, radii_px, squareness=8, style=style)
+        return cls(centre_px, radii_px, squareness=8, is_by_hand=True)
 
     def opacity_at(self, x_px: Floats, y_px: Floats) -> Floats:
         """At coordinates of the picture, which broadcast."""
@@ -76,7 +81,7 @@ class Cover:
         cells = 1 if self.style in ("replace", "solid") else CELLS
         step = max(int(min(*self.radii_px, *opacity.shape) / SAMPLED_SIZE), 1)
         sampled = (each[::step, ::step] for each in (part, across, down, opacity))
-        paint = colours = _mean_colours(*sampled, cells)
+        paint = colours = _mean_colours(cells, *sampled)
         if self.style == "mosaic":
             paint = colours[_cell(down, cells), _cell(across, cells)]
         elif self.style == "blur":
@@ -134,7 +139,7 @@ def _cell(coordinate: Floats, cells: int) -> Pixels:
 
 
 def _mean_colours(
-    part: Pixels, across: Floats, down: Floats, opacity: Floats, cells: int
+    cells: int, part: Pixels, across: Floats, down: Floats, opacity: Floats
 ) -> Floats:
     """(cells, cells, channels). A cell that is all but empty gets the mean of the whole."""
     index, weights = (_cell(down, cells) * cells + _cell(across, cells)).ravel(), opacity.ravel()

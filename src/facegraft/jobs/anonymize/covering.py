@@ -27,10 +27,6 @@ class Covering:
     def of_spot(self, spot: Spot) -> Cover:
         return Cover.of_spot(spot, self.style, self.area)
 
-    def of_box(self, box: Box) -> Cover:
-        """Solid in any style, since nothing tells how large the faces in a drawn box are."""
-        return Cover.of_box(box)
-
     def surrounds(self, replaced: Iterable[Landmarks]) -> list[Cover]:
         """For the hair and the ears about these faces, if those are to be hidden."""
         return [self.of_spot(Spot.of_face(face)) for face in replaced if self.area == "head"]

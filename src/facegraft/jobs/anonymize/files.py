@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facegraft.batch.fingerprint import digest_file
+from facegraft.batch.fingerprint import combine, digest_file
 from facegraft.jobs.anonymize.outcome import (
     Area,
     Correction,
@@ -15,6 +15,7 @@ from facegraft.jobs.anonymize.outcome import (
     Pseudonym,
     SearchKind,
     Style,
+    check_choice,
 )
 from facegraft.media.files import is_video
 
@@ -44,6 +45,9 @@ class AnonymizeSettings:
     force: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
+        check_choice("style", self.style, Style)
+        check_choice("area", self.area, Area)
+        check_choice("search", self.search, SearchKind)
         object.__setattr__(self, "keep", tuple(map(Path, self.keep)))
         object.__setattr__(self, "recognizer", self.recognizer and Path(self.recognizer))
 
@@ -121,26 +125,38 @@ class AnonymizeJob:
         pseudonyms: Sequence[Pseudonym],
         force: bool,
     ) -> tuple[list[FaceOutcome], NearMiss | None]:
+        from facegraft.jobs.anonymize.covering import Covering
         from facegraft.jobs.anonymize.video import VideoAnonymizer
         from facegraft.media.picture import Provenance
+        from facegraft.media.video.reading import open_video
         from facegraft.media.video.writing import Packaging
         from facegraft.video.editing import VideoSettings, edit_video
-        from facegraft.video.following import THOROUGH
 
         settings = self.settings
-        seeds = settings.seed, digest_file(original)
-        anonymizer = VideoAnonymizer(seeds, self._kept, corrections, pseudonyms)
+        settings.check_search()
+        seeds = settings.seed, combine(*map(digest_file, open_video(original).files))
+        covering = Covering(settings.style, settings.area)
+        anonymizer = VideoAnonymizer(
+            covering, settings.search, seeds, self._kept, corrections, pseudonyms
+        )
         packaging = Packaging(
-            Provenance.COMPOSITE_SYNTHETIC, settings.audio, private=True, signer=settings.signer
+            Provenance.COMPOSITE_SYNTHETIC,
+            settings.audio,
+            private=True,
+            signer=settings.signer,
+            keep_time=settings.keep_time,
         )
         how = VideoSettings(
-            effort=THOROUGH, visible_label=settings.visible_label, packaging=packaging, force=force
+            effort=anonymizer.effort,
+            visible_label=settings.visible_label,
+            packaging=packaging,
+            force=force,
         )
         recipe = [settings, corrections, pseudonyms]
         edit_video(
             original, output, anonymizer.plan, recipe=recipe, settings=how, progress=self.progress
         )
-        return anonymizer.outcomes(), None
+        return anonymizer.outcomes(), anonymizer.near_miss()
 
     @cached_property
     def _kept(self) -> "list[Person]":

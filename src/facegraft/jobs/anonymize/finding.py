@@ -7,16 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from facegraft.errors import InputError, ModelError, naming
-from facegraft.jobs.anonymize.outcome import Action, Correction, NearMiss, SearchKind
+from facegraft.errors import InputError, ModelError
+from facegraft.jobs.anonymize.outcome import Action, Correction, NearMiss, SearchKind, check_choice
 from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.mask import Box, box_around
 from facegraft.perception import weights
 from facegraft.perception.guided import MIN_SIZE_PX, landmarks_in_box
-from facegraft.perception.panorama import is_flat
+from facegraft.perception.panorama import is_flat, panoramas_among
 from facegraft.perception.spots import Spot
 from facegraft.perception.spotting import find_spots, landmarks_at
+from facegraft.perception.touching import with_touching
 
 SMALLEST_PX = 28
 """A narrower face can be neither fitted nor recognised."""
@@ -44,17 +45,16 @@ class Found:
         pixels, frames = self.picture.pixels, panoramas_of(self.picture)
         fitted: dict[Spot, Landmarks] = {}
         for spot in self.spots:
-            is_whole = all(is_flat(spot.box(pixels.shape), frame) for frame in frames)
-            if (
-                spot.lens
-                or not is_whole
-                or spot.side_px < SMALLEST_PX
-                or is_among(spot, fitted.values())
-            ):
-                continue
-            if face := landmarks_at(pixels, spot):
+            is_whole = not spot.lens and all(is_flat(spot.box(pixels.shape), f) for f in frames)
+            is_new = (
+                is_whole and spot.side_px >= SMALLEST_PX and not is_among(spot, fitted.values())
+            )
+            if is_new and (face := landmarks_at(pixels, spot)):
                 fitted[spot] = face
-        return fitted
+        # A face that was parted from another gets a spot of its own.
+        spots = {face: spot for spot, face in fitted.items()}
+        faces = with_touching(pixels, list(spots))
+        return {spots.get(face) or Spot.of_face(face): face for face in faces}
 
     @property
     def faces(self) -> list[Landmarks]:
@@ -78,6 +78,7 @@ class Finding:
 
 def check_search(kind: SearchKind) -> None:
     """Raises `ModelError` if that search needs a network that cannot be had."""
+    check_choice("search", kind, SearchKind)
     if kind == "full":
         try:
             weights.path_of(weights.YUNET)
@@ -89,30 +90,17 @@ def check_search(kind: SearchKind) -> None:
 
 def search_hard(picture: Picture, kind: SearchKind = "full") -> Found:
     check_search(kind)
-    full = kind == "full"
-    with naming(picture.name):
-        seen = find_spots(picture.pixels, full=full, panoramas=panoramas_of(picture))
-        spots = [each for each in seen if each.strength >= 1]
-        # The alpha channel alone can draw a face, as in a picture made of one ink.
-        alpha = picture.alpha
-        for grey in () if alpha is None or alpha.min() == alpha.max() else (alpha, ~alpha):
-            drawn = find_spots(np.dstack([grey] * 3), full=full)
-            spots += [e for e in drawn if e.strength >= 1 and not any(map(e.is_at, spots))]
-    turned_down = (e for e in seen if e.strength < 1 and not any(map(e.is_at, spots)))
-    nearest = max(turned_down, key=doubt_of, default=None)
-    return Found(
-        picture,
-        kind,
-        spots,
-        nearest and NearMiss(nearest.box(picture.pixels.shape), doubt_of(nearest)),
-    )
+    seen = find_spots(picture, full=kind == "full", panoramas=panoramas_of(picture))
+    spots = [each for each in seen if each.strength >= 1]
+    turned_down = sorted((each for each in seen if each.strength < 1), key=doubt_of, reverse=True)
+    nearest = next((each for each in turned_down if not any(map(each.is_at, spots))), None)
+    near_miss = NearMiss(nearest.box(picture.pixels.shape), doubt_of(nearest)) if nearest else None
+    return Found(picture, kind, spots, near_miss)
 
 
 def panoramas_of(picture: Picture) -> list[Box]:
-    """Editors drop the 360° mark, so a large picture twice as wide as it is high counts too."""
     height, width = picture.pixels.shape[:2]
-    is_unmarked = width == 2 * height and width >= 2000
-    return [(0, 0, width, height)] if picture.metadata.is_panorama or is_unmarked else []
+    return panoramas_among([(0, 0, width, height)], is_marked=picture.metadata.is_panorama)
 
 
 def doubt_of(turned_down: Spot) -> float:
@@ -136,7 +124,7 @@ def find_all(found: Found, corrections: Sequence[Correction], *, fit: bool) -> l
         check_box(correction.box, shape, picture.name)
     findings = [
         Finding(spot.box(shape), spot, fitted.get(spot))
-        for spot in found.spots
+        for spot in dict.fromkeys([*fitted, *found.spots])
         if spot in fitted or not is_among(spot, fitted.values())
     ]
     # Sparing comes first, so that a correction which hides has the last word.

@@ -27,6 +27,9 @@ class Correction:
     first_frame: int = 0
     last_frame: int | None = None
 
+    def __post_init__(self) -> None:
+        check_choice("action", self.action, Action)
+
     def holds(self, point_px: tuple[float, float]) -> bool:
         left, top, right, bottom = self.box
         return left <= point_px[0] <= right and top <= point_px[1] <= bottom
@@ -77,4 +80,6 @@ class NearMiss:
 def check_choice(name: str, value: str, choices: object) -> None:
     """`choices` is one of the `Literal` types above."""
     if value not in get_args(choices):
-        raise InputError(f"{value!r} is no {name}; choose from {', '.join(get_args(choices))}")
+        raise InputError(
+            f"{value!r} is not a known {name}; choose from {', '.join(get_args(choices))}"
+        )

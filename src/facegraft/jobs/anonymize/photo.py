@@ -141,18 +141,17 @@ def plan_anonymization(
     for each in findings:
         if each.action == "spare":
             outcomes[each] = FaceOutcome(each.box, "spared", CORRECTED, CORRECTED_DOUBT)
-    spared, disguises = list(outcomes), {}
+    spared = list(outcomes)
+    disguises: dict[Finding, Disguise] = {}
     if style == "replace" and any(each.face for each in findings):
         # The other styles need no fit, and so load none of its code.
-        from facegraft.jobs.anonymize.replacing import disguise, named_faces
+        from facegraft.jobs.anonymize.replacing import disguise, hosts_of, named_faces
 
         named = named_faces(picture, [each.face for each in findings if each.face], pseudonyms)
-        for each in findings:
-            if each.face and each not in spared:
-                outcomes[each], drawn = disguise(
-                    picture, each.face, each.box, seed, named.get(each.face)
-                )
-                disguises |= {each: drawn} if drawn else {}
+        hidden = {each: each.face for each in findings if each.face and each not in spared}
+        for each, host in zip(hidden, hosts_of(picture, list(hidden.values())), strict=True):
+            outcomes[each], drawn = disguise(host, each.box, seed, named.get(host.landmarks))
+            disguises |= {each: drawn} if drawn else {}
     shown = [*spared, *disguises]
     covered = [each for each in findings if each not in shown]
     faces = {each: outcomes.get(each) or _covered(each, covering) for each in findings}
@@ -178,4 +177,4 @@ def _covers(finding: Finding, covering: Covering) -> list[Cover]:
     if finding.spot:
         return [covering.of_spot(finding.spot)]
     own = [covering.of_spot(Spot.of_face(finding.face))] if finding.face else []
-    return [covering.of_box(finding.box), *own]
+    return [Cover.of_box(finding.box), *own]

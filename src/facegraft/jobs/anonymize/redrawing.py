@@ -29,6 +29,13 @@ def redraw(
     canvas = picture.pixels.copy()
     for cover in covers:
         cover.draw(canvas)
+    if covers and disguises:
+        for disguise in disguises:
+            box, inside = _inside(disguise.host.landmarks, canvas.shape)
+            own = inside & (disguise.host.mask.over(box) > 0.5)
+            canvas[within(box)][own] = picture.pixels[within(box)][own]
+        for cover in (each for each in covers if each.is_by_hand):
+            cover.draw(canvas)
     for disguise in disguises:
         disguise.wipe(canvas)
     result = picture.with_pixels(canvas, Provenance.COMPOSITE_SYNTHETIC)

@@ -1,7 +1,9 @@
 """Where a face is drawn over: more readily than in a swap."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import cv2
 import numpy as np
@@ -29,6 +31,28 @@ def replaceable(host: Analysis) -> Segmentation:
     odds[..., Part.FACE] = face * (1 + (SUSPICION - 1) * _among_features(host))
     odds /= (odds @ np.ones(len(Part), np.float32))[..., None]
     return replace(host.segmentation, probabilities=odds)
+
+
+def apart(hosts: Sequence[Analysis]) -> list[Analysis]:
+    """Where faces overlap, the segmenter gives the skin to both. It is the better seen one's."""
+    seen = {host: host.mask.at(host.landmarks.points_px).mean() for host in hosts}
+    return [
+        reduce(_behind, (each for each in hosts if seen[each] > seen[host]), host) for host in hosts
+    ]
+
+
+def _behind(host: Analysis, front: Analysis) -> Analysis:
+    own, other = host.landmarks, front.landmarks
+    if (
+        not host.segmentation
+        or math.dist(own.centre_px, other.centre_px) > own.width_px + other.width_px
+    ):
+        return host
+    cells = cv2.transform(other.points_px[None, :, :2], host.segmentation.crop_from_picture)[0]
+    odds = host.segmentation.probabilities.copy()
+    taken = hull(cells, odds.shape) * front.mask.on_grid_of(host.mask) > 0.5
+    odds[taken] = np.eye(len(Part))[Part.OTHER]
+    return replace(host, segmentation=replace(host.segmentation, probabilities=odds))
 
 
 def clear_of_hair(host: Analysis) -> Mask:

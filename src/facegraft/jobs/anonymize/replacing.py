@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from facegraft.jobs.anonymize.finding import box_of
 from facegraft.jobs.anonymize.outcome import FaceOutcome, Pseudonym
+from facegraft.jobs.anonymize.regions import apart
 from facegraft.jobs.anonymize.strangers.disguise import Disguise
 from facegraft.jobs.anonymize.strangers.stranger import sample_stranger
 from facegraft.jobs.anonymize.triage import assess
@@ -13,15 +14,19 @@ from facegraft.media.picture import Picture
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.mask import Box, within
 from facegraft.perception.faces import prominence_px
-from facegraft.pipeline.analyze import analyze, locate_all, numbered
+from facegraft.pipeline.analyze import Analysis, analyze, locate_all, numbered
+
+
+def hosts_of(picture: Picture, faces: Sequence[Landmarks]) -> list[Analysis]:
+    return apart([analyze(picture, face=face) for face in faces])
 
 
 def disguise(
-    picture: Picture, face: Landmarks, box: Box, seed: int, pseudonym: Pseudonym | None
+    host: Analysis, box: Box, seed: int, pseudonym: Pseudonym | None
 ) -> tuple[FaceOutcome, Disguise | None]:
     """There is no disguise for a face that has to be covered."""
-    host, person = analyze(picture, face=face), pseudonym.person if pseudonym else None
-    can_replace, reason, doubt = assess(host)
+    picture, face, person = host.picture, host.landmarks, pseudonym.person if pseudonym else None
+    can_replace, reason, doubt, _ = assess(host)
     if not can_replace:
         return FaceOutcome(box, "covered", reason, doubt, person), None
     if pseudonym:

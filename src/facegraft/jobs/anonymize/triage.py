@@ -21,16 +21,18 @@ class Assessment(NamedTuple):
     can_replace: bool
     reason: str
     doubt: float
+    is_occluded: bool = False
+    """Whether it could be replaced but for something in front of it."""
 
 
 def assess(host: Analysis) -> Assessment:
     pose, face = host.geometry.pose, host.landmarks
     if face.width_px < SMALLEST_PX:
         return Assessment(False, TOO_SMALL, COVER_DOUBT)
-    if face_beside(host.picture.pixels, face):
-        return Assessment(False, IN_PROFILE, COVER_DOUBT)
     turn = max(abs(pose.yaw_deg) / MOST_YAW_DEG, abs(pose.pitch_deg) / MOST_PITCH_DEG)
     left = share_left(host) if host.segmentation else 1.0
+    if left <= MOST_LEFT and face_beside(host.picture.pixels, face):
+        return Assessment(False, IN_PROFILE, COVER_DOUBT)
     # Each is 1 at its limit.
     strain, reason = max(
         ((1 - face.score) / (1 - LEAST_SCORE), "its landmarks are unsure"),
@@ -38,7 +40,7 @@ def assess(host: Analysis) -> Assessment:
         (left / MOST_LEFT, f"{left:.0%} of its features lie behind something"),
     )
     if not strain <= 1:
-        return Assessment(False, reason, COVER_DOUBT)
+        return Assessment(False, reason, COVER_DOUBT, is_occluded=turn <= 1)
     return Assessment(True, reason if strain > 0.2 else "", round(0.8 * strain, 3))
 
 

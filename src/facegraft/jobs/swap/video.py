@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from itertools import product
-from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -104,18 +103,3 @@ def _is_twin(tracks: Tracks, track: Track, other: Track) -> bool:
         if (its_view != view).any() and down < 0.5 and across < MAX_PARALLAX_WIDTHS:
             shifts[each] = across
     return other is min(shifts, key=shifts.__getitem__, default=None)
-
-
-def likeliest(likenesses: Mapping[Track, float], least: float) -> dict[Track, float]:
-    """Those of `least` or more. Of two that show at once, only the likelier is one person's."""
-    chosen: dict[Track, float] = {}
-    for track, likeness in sorted(likenesses.items(), key=lambda pair: -pair[1]):
-        if likeness >= least and not any(map(track.is_seen_with, chosen)):
-            chosen[track] = likeness
-    return chosen
-
-
-def likeness_of(person: Person, tracks: Tracks, track: Track) -> float:
-    """The mean over the better half of its portraits, since a hand or a turn only lowers it."""
-    ranked = sorted(person.likeness(*portrait) for portrait in tracks.portraits(track))
-    return fmean(ranked[len(ranked) // 2 :])

@@ -40,7 +40,7 @@ def survey(recognizer: Recognizer, search: SearchKind, path: Path) -> list[Sampl
 
 
 def _survey_video(recognizer: Recognizer, path: Path) -> list[Sample]:
-    from facegraft.jobs.anonymize.video import is_large
+    from facegraft.jobs.anonymize.video_plan import is_large
     from facegraft.video.editing import track_faces
     from facegraft.video.following import THOROUGH
 
