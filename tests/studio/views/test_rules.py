@@ -9,7 +9,7 @@ from facegraft.media.reading import decode_picture
 from facegraft.studio.pictures import data_url
 from tests.studio.driving import decoded, difference, pixels_of
 
-ROUNDS = 12
+ROUNDS = 20
 MOST_LEVELS = 8
 """Between two JPEGs of pictures that differ only by rounding."""
 
@@ -30,7 +30,9 @@ def play(page, random, edits, check=lambda _: None):
 
     for _ in range(ROUNDS):
         with page.held():
-            for action in random.choices([*edits, undo, lambda: press(page, "Redo")], k=2):
+            for action in random.choices(
+                [*edits, undo, lambda: press(page, "Redo")], k=random.randint(1, 2)
+            ):
                 action()
             if random.random() < 0.3:
                 page.cancel()
@@ -56,8 +58,11 @@ def test_swap(page, photos, seed):
 
     def paint():
         page.go("Correct").choose("Photo", "target")
-        page.choose("Tool", "Occluder")
-        page.point("stroke", points=[[random.randint(480, 600), 250], [540, 300]])
+        if page.state.face:
+            page.choose("Tool", "Occluder")
+            page.point("stroke", points=[[random.randint(480, 600), 250], [540, 300]])
+        else:  # A photo without a face is waiting for one to be placed.
+            press(page, "Cancel")
         page.go("Swap")
 
     edits = [
