@@ -25,8 +25,8 @@ LARGE_PX, SMALL_PX = 24, 10
 MIN_CHANGE, MIN_CHANGED_SHARE = 3, 0.9
 OURS = {
     "facegraft": [],
-    "`--style solid`": ["--style", "solid"],
-    "`--search bundled`": ["--search", "bundled"],
+    "solid": ["--style", "solid"],
+    "bundled": ["--search", "bundled"],
 }
 
 
@@ -86,14 +86,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deface", type=Path, help="its command, from an environment of its own")
     parser.add_argument("--only", action="append", choices=OURS, help="of facegraft's settings")
+    parser.add_argument("--video", type=Path, help="only time them, on this file")
     options = parser.parse_args()
+    tools = [*["deface"] * bool(options.deface), *(options.only or OURS)]
+    if options.video:
+        for tool in tools:
+            with tempfile.TemporaryDirectory() as scratch:
+                _, cpu_s = run(tool, options.deface, [options.video], Path(scratch))
+            print(f"| {tool} | {cpu_s:.1f} s |", flush=True)
+        return
     photos, boxes = photos_in(CROWDS), boxes_by_photo()
     print("| Tool | Photos | Left: large | small | Not wholly: large | small | Stray | Time |")
     with tempfile.TemporaryDirectory() as scratch:
         copies = [Path(scratch, f"{photo.stem}.png") for photo in photos]
         for photo, copy in zip(photos, copies, strict=True):
             cv2.imwrite(copy, cv2.imread(photo))
-        for at, tool in enumerate([*["deface"] * bool(options.deface), *(options.only or OURS)]):
+        for at, tool in enumerate(tools):
             _, cpu_s = run(tool, options.deface, photos, Path(scratch, f"timed-{at}"))
             results, _ = run(tool, options.deface, copies, Path(scratch, f"judged-{at}"))
             counts = [
