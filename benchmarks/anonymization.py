@@ -1,4 +1,4 @@
-"""How well `facegraft anonymize` hides people: on LFW, and in a crowd of small faces.
+"""How well `facegraft anonymize` hides people: on LFW.
 
 The files are judged from their pixels alone.
 """
@@ -10,25 +10,23 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
-import cv2
 import numpy as np
-from PIL import Image
 
 from benchmarks.measuring import SHARED, photos_in
-from facegraft import anonymize, anonymize_files, load_picture
+from facegraft import AnonymizeSettings, anonymize_files, load_picture
 from facegraft.arrays import Floats
 from facegraft.batch.runner import run
 from facegraft.evaluation.appearance import expression_error, pose_error_deg
 from facegraft.fitting.texture import measure_gaze
+from facegraft.jobs.anonymize.outcome import Style
 from facegraft.model.landmarks import Landmarks
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.recognition import Recognizer, load_recognizer
 from facegraft.reports.contact_sheet import contact_sheet
 
 FALSE_ACCEPT_RATE = 0.001
-CROWD_SIZE, CROWD_CELL_PX = (1600, 1200), 200
-CROWD_WIDTHS_PX = (12, 16, 20, 28, 40, 64)
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,12 @@ def measure_lfw(photos: list[Path], folder: Path, options: argparse.Namespace) -
     if key:
         key.write_text("file,person\n" + "".join(f"{p.name},{subject(p)}\n" for p in photos))
     summary = anonymize_files(
-        folder / "in", folder / "out", key=key, record=folder / "record", workers=options.workers
+        folder / "in",
+        folder / "out",
+        settings=AnonymizeSettings(style=options.style),
+        key=key,
+        record=folder / "record",
+        workers=options.workers,
     )
     pairs = [(photo, folder / "out" / photo.name) for photo in photos]
     outcomes = run(
@@ -117,38 +120,12 @@ def measure_lfw(photos: list[Path], folder: Path, options: argparse.Namespace) -
         print(f"| {name} | {value} |", flush=True)
 
 
-def measure_crowd(photos: list[Path], width_px: int) -> None:
-    """A face is gone if its features changed, on average, by a third of their own contrast."""
-    rng = np.random.default_rng(width_px)
-    scenery = (
-        Image.open(photos[0]).crop((0, 0, 60, 45)).resize(CROWD_SIZE, Image.Resampling.BICUBIC)
-    )
-    crowd, cores = np.array(scenery), []
-    for top in range(0, CROWD_SIZE[1], CROWD_CELL_PX):
-        for left in range(0, CROWD_SIZE[0], CROWD_CELL_PX):
-            pixels = load_picture(photos[rng.integers(len(photos))]).pixels
-            if face := central(pixels):
-                scale = min(width_px / face.width_px, (CROWD_CELL_PX - 10) / len(pixels))
-                small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-                x, y = rng.integers(0, CROWD_CELL_PX - len(small), 2) + np.array([left, top])
-                crowd[y : y + small.shape[0], x : x + small.shape[1]] = small
-                middle = np.multiply(face.centre_px, scale) + np.array([x, y])
-                (x0, y0), (x1, y1) = (
-                    np.rint(middle + s * width_px).astype(int) for s in (-0.3, 0.3)
-                )
-                cores.append(np.s_[y0:y1, x0:x1])
-    old, new = crowd.mean(axis=2), anonymize(crowd).picture.pixels.mean(axis=2)
-    gone = sum(np.abs(new[core] - old[core]).mean() > old[core].std() / 3 for core in cores)
-    print(
-        f"| Faces {width_px} px wide in a 2 MP crowd, gone | {gone} of {len(cores)} |", flush=True
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=Path, default=SHARED / "data/lfw/images")
     parser.add_argument("--recognizer", type=Path, default=SHARED / "judge/mobilefacenet.onnx")
     parser.add_argument("--count", type=int, help="only the first so many photos")
+    parser.add_argument("--style", choices=get_args(Style), default="replace")
     parser.add_argument("--key", action="store_true", help="give each subject one new face")
     parser.add_argument("--sheet", type=Path, help="write a picture of some results")
     parser.add_argument("--workers", type=int)
@@ -156,8 +133,6 @@ def main() -> None:
     photos = photos_in(options.photos)[: options.count]
     with tempfile.TemporaryDirectory() as folder:
         measure_lfw(photos, Path(folder), options)
-    for width_px in () if options.key else CROWD_WIDTHS_PX:
-        measure_crowd(photos, width_px)
 
 
 if __name__ == "__main__":

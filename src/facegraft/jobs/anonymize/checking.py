@@ -27,5 +27,6 @@ def is_hidden(
 ) -> bool:
     """Whether that share of its features is covered, or it is one of the `settled` faces."""
     x, y = spot.features_px().T
-    opacity = np.max([0 * x, *(cover.opacity_at(x, y) for cover in covers)], axis=0)
+    near = (cover for cover in covers if cover.may_reach(spot))
+    opacity = np.max([0 * x, *(cover.opacity_at(x, y) for cover in near)], axis=0)
     return (opacity == 1).mean() >= share or any(each.accounts_for(spot) for each in settled)

@@ -63,6 +63,11 @@ class Cover:
         centre_px = (left + right - 1) / 2, (top + bottom - 1) / 2
         return cls(centre_px, radii_px, squareness=8, is_by_hand=True)
 
+    def may_reach(self, spot: Spot) -> bool:
+        """A quick test, for pictures with hundreds of covers."""
+        reach_px = math.hypot(*self.radii_px) + max(spot.size_px)
+        return self.lens != spot.lens or math.dist(self.centre_px, spot.centre_px) < reach_px
+
     def opacity_at(self, x_px: Floats, y_px: Floats) -> Floats:
         """At coordinates of the picture, which broadcast."""
         return self._opacity(*self._within(x_px, y_px))
