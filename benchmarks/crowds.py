@@ -1,6 +1,6 @@
 """The faces that `facegraft anonymize` and deface leave in photos of crowds, and their times.
 
-    python -m benchmarks.crowds --deface PATH
+    python -m benchmarks.crowds --deface PYTHON
 
 Both run as commands on one core, and are judged from the pixels of their files alone. They are
 timed on the JPEGs, and judged on PNG copies, where encoding changes no pixel.
@@ -23,6 +23,15 @@ from benchmarks.measuring import FACEGRAFT, SHARED, measure, photos_in
 CROWDS = SHARED / "data/crowds"
 LARGE_PX, SMALL_PX = 24, 10
 MIN_CHANGE, MIN_CHANGED_SHARE = 3, 0.9
+# Its runtime starts a thread for each core of the machine, and on one core those only waste time.
+DEFACE = """
+import functools, onnxruntime
+from deface.deface import main
+options = onnxruntime.SessionOptions()
+options.intra_op_num_threads = 1
+onnxruntime.InferenceSession = functools.partial(onnxruntime.InferenceSession, sess_options=options)
+main()
+"""
 OURS = {
     "facegraft": [],
     "solid": ["--style", "solid"],
@@ -74,7 +83,7 @@ def run(tool: str, deface: Path | None, files: list[Path], folder: Path) -> tupl
         command = [*FACEGRAFT, "anonymize", inputs, "-o", folder / "out", *OURS[tool]]
         results = [folder / "out" / file.name for file in files]
     else:
-        command = [deface, inputs]
+        command = [deface, "-c", DEFACE, inputs]
         results = [inputs / f"{file.stem}_anonymized{file.suffix}" for file in files]
     cost = measure(command, [min(os.sched_getaffinity(0))], folder)
     if cost.exit_code:
@@ -84,7 +93,7 @@ def run(tool: str, deface: Path | None, files: list[Path], folder: Path) -> tupl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deface", type=Path, help="its command, from an environment of its own")
+    parser.add_argument("--deface", type=Path, help="the Python of an environment that has it")
     parser.add_argument("--only", action="append", choices=OURS, help="of facegraft's settings")
     parser.add_argument("--video", type=Path, help="only time them, on this file")
     options = parser.parse_args()

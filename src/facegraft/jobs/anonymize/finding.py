@@ -27,7 +27,7 @@ LEAST_SCORE = 0.6
 # alone. If the search had fitted that face, more likely the box is about one that it missed.
 HEAD_REACH, KNOWN_FACE_REACH = 0.9, 0.65
 # A place that was turned down matters less if it is small, since most pictures have some.
-NEAR_MISS_SIDES_PX, NEAR_MISS_DOUBTS = (10, 48), (0.4, 1.0)
+NEAR_MISS_SIDES_PX, NEAR_MISS_DOUBTS = (10, 24), (0.4, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
