@@ -101,7 +101,6 @@ def measure_lfw(photos: list[Path], folder: Path, options: argparse.Namespace) -
         return f"{(scores[pairs] > threshold).mean():.2%} of {pairs.sum():,} (at {threshold:.3f})"
 
     plain, across, among = before @ before.T, after @ before.T, after @ after.T
-    pose, expression, gaze = np.nanmean([each.errors for each in judged.values()], axis=0)
     statuses = Counter(face.status for file in summary.files for face in file.faces)
     figures = {
         "Photos; failed; judged": f"{len(photos)}; {len(summary.failures)}; {len(judged)}",
@@ -114,8 +113,12 @@ def measure_lfw(photos: list[Path], folder: Path, options: argparse.Namespace) -
         + accepted(across, across, same & ~other_photo),
         "Results matched to another result": accepted(among, among, other_photo),
         "Still detected": f"{np.mean([each.is_detected for each in judged.values()]):.2%}",
-        "Change of pose; expression; gaze": f"{pose:.1f} deg; {expression:.2f}; {gaze:.3f} eyes",
     }
+    if errors := [each.errors for each in judged.values() if each.is_detected]:
+        pose, expression, gaze = np.mean(errors, axis=0)
+        figures["Change of pose; expression; gaze"] = (
+            f"{pose:.1f} deg; {expression:.2f}; {gaze:.3f} eyes"
+        )
     for name, value in figures.items():
         print(f"| {name} | {value} |", flush=True)
 
