@@ -26,6 +26,7 @@ FEATURES = (
     (0, 0.35),
 )
 SHARED_FEATURES = 6
+RIM_OFFSET = 1.1
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,10 @@ class Spot:
         return 2 * math.hypot(
             (cos * x + sin * y) / self.size_px[0], (cos * y - sin * x) / self.size_px[1]
         )
+
+    def reaches(self, point_px: tuple[float, float]) -> bool:
+        """Whether the point lies on the face or at its rim."""
+        return self.offset(point_px) < RIM_OFFSET
 
     def is_at(self, other: "Spot") -> bool:
         """Whether the two are one face. Faces that touch do not hold each other's centres."""

@@ -202,7 +202,7 @@ def _weighed(spots: list[Spot], upright: int) -> list[Spot]:
 
 
 def _is_part_of(spot: Spot, face: Spot) -> bool:
-    """Whether the place is likely a piece of that face's head, or the body about it."""
+    """Whether the place is likely that face again, a piece of its head, or the body about it."""
     if face.side_px > 1.6 * spot.side_px:
         return face.offset(spot.centre_px) < HEAD_OFFSET
-    return spot.side_px > 2.5 * face.side_px and spot.offset(face.centre_px) < 1
+    return spot.strength < face.strength and spot.reaches(face.centre_px)

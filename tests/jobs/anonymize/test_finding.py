@@ -10,7 +10,7 @@ import pytest
 from benchmarks.crowds import boxes_by_photo, tally
 from facegraft import AnonymizeSettings, Correction, anonymize, load_picture
 from facegraft.errors import InputError
-from facegraft.jobs.anonymize.checking import FOUND_LATE
+from facegraft.jobs.anonymize.checking import FOUND_LATE, UNCHANGED
 from facegraft.jobs.anonymize.cover import CELLS, Cover
 from facegraft.jobs.anonymize.finding import Found
 from facegraft.jobs.anonymize.photo import carry_out, plan_anonymization
@@ -21,6 +21,13 @@ from facegraft.perception.spots import Spot
 from tests.actors import in_panorama
 
 FEATURES = np.s_[85:145, 85:140]
+
+
+@pytest.fixture
+def no_stranger(monkeypatch):
+    """Faces are planned as usual, and their strangers draw nothing."""
+    monkeypatch.setattr(Disguise, "wipe", lambda *_: None)
+    monkeypatch.setattr("facegraft.pipeline.flatten.flatten", lambda picture, *_, **__: picture)
 
 
 def is_flat(pixels):
@@ -99,6 +106,12 @@ def test_a_face_that_the_search_missed_is_found_in_the_result(heads):
     assert is_flat(result.picture.pixels[FEATURES])
 
 
+def test_a_face_that_its_stranger_hardly_changes_is_covered(heads, no_stranger):
+    result = anonymize(heads[0])
+    assert [(face.status, face.reason) for face in result.faces] == [("covered", UNCHANGED)]
+    assert is_flat(result.picture.pixels[FEATURES])
+
+
 def test_the_likeliest_place_that_was_turned_down_is_reported(heads, monkeypatch):
     spots = [Spot((x, 30.0), (40.0, 50.0), strength=s) for x, s in ((30, 0.4), (190, 0.9))]
     monkeypatch.setattr("facegraft.perception.spotting.sweep", lambda *_, **__: spots)
@@ -107,10 +120,8 @@ def test_the_likeliest_place_that_was_turned_down_is_reported(heads, monkeypatch
     assert 0.8 < miss.doubt < 0.9
 
 
-def test_a_cover_gives_way_to_a_stranger_unless_a_correction_drew_it(heads, monkeypatch):
+def test_a_cover_gives_way_to_a_stranger_unless_a_correction_drew_it(heads, no_stranger):
     plan, cover = plan_anonymization(load_picture(heads[0])), Cover((60.0, 118.0), (50.0, 50.0))
-    monkeypatch.setattr(Disguise, "wipe", lambda *_: None)
-    monkeypatch.setattr("facegraft.pipeline.flatten.flatten", lambda picture, *_, **__: picture)
     beside, by_hand = (
         redraw(plan.found.picture, plan.disguises, [each], []).pixels
         for each in (cover, replace(cover, is_by_hand=True))

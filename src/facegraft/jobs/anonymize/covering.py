@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from facegraft.jobs.anonymize.cover import Cover
-from facegraft.jobs.anonymize.finding import SMALLEST_PX
+from facegraft.jobs.anonymize.finding import SMALLEST_REPLACED_PX
 from facegraft.jobs.anonymize.outcome import Area, FaceOutcome, Style, check_choice
 from facegraft.model.landmarks import Landmarks
 from facegraft.model.mask import Box
@@ -35,6 +35,6 @@ class Covering:
         """Of a face that is covered without a fit."""
         if self.style != "replace":
             return FaceOutcome(box, "covered", "", COVER_DOUBT)
-        if spot.side_px < SMALLEST_PX:
+        if spot.size_px[0] < SMALLEST_REPLACED_PX:
             return FaceOutcome(box, "covered", TOO_SMALL, COVER_DOUBT)
         return FaceOutcome(box, "covered", NO_LANDMARKS, BOX_DOUBT)

@@ -21,6 +21,8 @@ from facegraft.perception.touching import with_touching
 
 SMALLEST_PX = 28
 """A narrower face can be neither fitted nor recognised."""
+SMALLEST_REPLACED_PX = 40
+"""In a narrower face, a stranger is a speckle of a few pixels."""
 LEAST_SCORE = 0.6
 """Of landmarks that can be trusted."""
 # How far an added box may reach from the centre of a face, in its sizes, and be about that face
@@ -93,7 +95,8 @@ def search_hard(picture: Picture, kind: SearchKind = "full") -> Found:
     seen = find_spots(picture, full=kind == "full", panoramas=panoramas_of(picture))
     spots = [each for each in seen if each.strength >= 1]
     turned_down = sorted((each for each in seen if each.strength < 1), key=doubt_of, reverse=True)
-    nearest = next((each for each in turned_down if not any(map(each.is_at, spots))), None)
+    bare = (each for each in turned_down if not any(s.reaches(each.centre_px) for s in spots))
+    nearest = next(bare, None)
     near_miss = NearMiss(nearest.box(picture.pixels.shape), doubt_of(nearest)) if nearest else None
     return Found(picture, kind, spots, near_miss)
 

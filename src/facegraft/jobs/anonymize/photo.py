@@ -5,11 +5,24 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from facegraft.jobs.anonymize import frames
-from facegraft.jobs.anonymize.checking import FOUND_LATE, LATE_DOUBT, bare_faces
+from facegraft.jobs.anonymize.checking import (
+    FOUND_LATE,
+    LATE_DOUBT,
+    UNCHANGED,
+    bare_faces,
+    is_unchanged,
+)
 from facegraft.jobs.anonymize.consent import match_consenting
 from facegraft.jobs.anonymize.cover import Cover
-from facegraft.jobs.anonymize.covering import CORRECTED, CORRECTED_DOUBT, Covering
-from facegraft.jobs.anonymize.finding import SMALLEST_PX, Finding, Found, find_all, search_hard
+from facegraft.jobs.anonymize.covering import CORRECTED, CORRECTED_DOUBT, COVER_DOUBT, Covering
+from facegraft.jobs.anonymize.finding import (
+    SMALLEST_PX,
+    SMALLEST_REPLACED_PX,
+    Finding,
+    Found,
+    find_all,
+    search_hard,
+)
 from facegraft.jobs.anonymize.outcome import (
     Area,
     Correction,
@@ -107,11 +120,19 @@ def carry_out(picture: Picture, plan: Plan, *, keep_time: bool = False) -> Anony
     surrounds = covering.surrounds(each.host.landmarks for each in plan.disguises)
     result = redraw(picture, plan.disguises, plan.covers, plan.spared, surrounds)
     bare = bare_faces(result.pixels, found.kind, plan.covers, plan.settled)
+    shape = picture.pixels.shape
+    faces = [FaceOutcome(each.box(shape), "covered", FOUND_LATE, LATE_DOUBT) for each in bare]
+    replaced = (each.host.landmarks for each in plan.disguises)
+    for outcome in plan.faces:
+        face = next(replaced) if outcome.status == "replaced" else None
+        if face and is_unchanged(picture.pixels, result.pixels, face):
+            bare.append(Spot.of_face(face))
+            faces.append(replace(outcome, status="covered", reason=UNCHANGED, doubt=COVER_DOUBT))
+        else:
+            faces.append(outcome)
     if bare:
         result = redraw(result, [], [covering.of_spot(each) for each in bare], [])
-    shape = picture.pixels.shape
-    late = [FaceOutcome(each.box(shape), "covered", FOUND_LATE, LATE_DOUBT) for each in bare]
-    faces = sorted(plan.faces + late, key=lambda face: face.box[0] + face.box[2])
+    faces.sort(key=lambda face: face.box[0] + face.box[2])
     return Anonymized(result.without_private_metadata(keep_time=keep_time), faces, found.near_miss)
 
 
@@ -148,7 +169,11 @@ def plan_anonymization(
         from facegraft.jobs.anonymize.replacing import disguise, hosts_of, named_faces
 
         named = named_faces(picture, [each.face for each in findings if each.face], pseudonyms)
-        hidden = {each: each.face for each in findings if each.face and each not in spared}
+        hidden = {
+            each: each.face
+            for each in findings
+            if each.face and each.face.width_px >= SMALLEST_REPLACED_PX and each not in spared
+        }
         for each, host in zip(hidden, hosts_of(picture, list(hidden.values())), strict=True):
             outcomes[each], drawn = disguise(host, each.box, seed, named.get(host.landmarks))
             disguises |= {each: drawn} if drawn else {}

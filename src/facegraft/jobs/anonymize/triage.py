@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from facegraft.fitting.view import facing
 from facegraft.jobs.anonymize.covering import COVER_DOUBT, TOO_SMALL
-from facegraft.jobs.anonymize.finding import LEAST_SCORE, SMALLEST_PX
+from facegraft.jobs.anonymize.finding import LEAST_SCORE, SMALLEST_REPLACED_PX
 from facegraft.jobs.anonymize.regions import features, replaceable
 from facegraft.model.mask import Mask
 from facegraft.model.segmentation import FACE_PARTS
@@ -27,7 +27,7 @@ class Assessment(NamedTuple):
 
 def assess(host: Analysis) -> Assessment:
     pose, face = host.geometry.pose, host.landmarks
-    if face.width_px < SMALLEST_PX:
+    if face.width_px < SMALLEST_REPLACED_PX:
         return Assessment(False, TOO_SMALL, COVER_DOUBT)
     turn = max(abs(pose.yaw_deg) / MOST_YAW_DEG, abs(pose.pitch_deg) / MOST_PITCH_DEG)
     left = share_left(host) if host.segmentation else 1.0
