@@ -117,7 +117,7 @@ def test_the_likeliest_place_that_was_turned_down_is_reported(heads, monkeypatch
     monkeypatch.setattr("facegraft.perception.spotting.sweep", lambda *_, **__: spots)
     miss = anonymize(np.zeros_like(heads[0])).near_miss
     assert miss.box[0] == 170
-    assert 0.8 < miss.doubt < 0.9
+    assert miss.doubt == 0.9
 
 
 def test_a_cover_gives_way_to_a_stranger_unless_a_correction_drew_it(heads, no_stranger):

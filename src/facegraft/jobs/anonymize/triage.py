@@ -9,6 +9,7 @@ from facegraft.jobs.anonymize.regions import features, replaceable
 from facegraft.model.mask import Mask
 from facegraft.model.segmentation import FACE_PARTS
 from facegraft.perception.profiles import face_beside
+from facegraft.perception.spots import Spot
 from facegraft.pipeline.analyze import Analysis
 
 # Past any of these the fit is too loose to trust, or too much of the old face would stay.
@@ -27,7 +28,7 @@ class Assessment(NamedTuple):
 
 def assess(host: Analysis) -> Assessment:
     pose, face = host.geometry.pose, host.landmarks
-    if face.width_px < SMALLEST_REPLACED_PX:
+    if min(face.width_px, Spot.of_face(face).size_px[0]) < SMALLEST_REPLACED_PX:
         return Assessment(False, TOO_SMALL, COVER_DOUBT)
     turn = max(abs(pose.yaw_deg) / MOST_YAW_DEG, abs(pose.pitch_deg) / MOST_PITCH_DEG)
     left = share_left(host) if host.segmentation else 1.0
