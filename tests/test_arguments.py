@@ -24,6 +24,9 @@ JOBS = {
     "anonymize": lambda photo: (
         facegraft.anonymize(photo, search="bundled", pseudonyms=[NAMED]).picture
     ),
+    "frontalize": lambda photo: facegraft.frontalize(photo),
+    "try_on": lambda photo: facegraft.try_on(photo, head(ASTRONAUT))[0],
+    "reconstruct": lambda photo: facegraft.render_head(facegraft.reconstruct(photo), size_px=128),
     "best_take": lambda photo: facegraft.best_take([photo, photo], base=1, takes={1: 2}).picture,
 }
 every_job = pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)

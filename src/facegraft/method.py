@@ -43,6 +43,11 @@ class AnalysisSettings:
 class CompositionSettings:
     """What only `compose` depends on, so a change needs no new analysis."""
 
+    transfer: Literal["learned", "relit"] = "learned"
+    """Whether a network changes the target's own pixels, or the source's texture is relit.
+
+    The network needs the target's expression and the whole face. Otherwise the texture is relit.
+    """
     background: Literal["keep", "warp", "reflect"] = "warp"
     """How the picture meets a face of another outline."""
     blend: Literal["gradient", "alpha"] = "gradient"
@@ -96,6 +101,7 @@ NIRKIN = Method(
     light="none",
     complete=False,
     patches=False,
+    transfer="relit",
     background="keep",
     match_detail=False,
 )
@@ -104,6 +110,7 @@ BLANZ = Method(
     synthesis=True,
     light="phong",
     surface="head",
+    transfer="relit",
     background="reflect",
     match_detail=False,
 )

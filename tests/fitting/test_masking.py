@@ -6,6 +6,7 @@ import pytest
 from facegraft.errors import InputError
 from facegraft.jobs.swap.photo import swap
 from facegraft.media.samples import sample_paths
+from facegraft.method import AUTO
 from facegraft.model.mask import within
 from facegraft.model.segmentation import Part
 from facegraft.pipeline.analyze import analyze
@@ -42,7 +43,7 @@ def test_drawn_hair_stays_in_front_and_all_else_is_exchanged(method):
     assert green(hair) == [True, False]
 
 
-@pytest.mark.parametrize("method", ["auto", "blanz"])
+@pytest.mark.parametrize("method", [replace(AUTO, transfer="relit"), "blanz"])
 def test_a_covered_forehead_is_not_carried_over(method):
     picture, geometry, _ = random_face(0)
     options = {"geometry": geometry, "segmentation": silhouette_of(geometry), "method": method}

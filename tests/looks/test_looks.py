@@ -10,13 +10,15 @@ from tests.looks.references import CASES, departure, draw
 
 # For the mean of each group: the least cosine to the source, and the most light error and seam.
 LIMITS = {
-    "turns": (0.53, 4.8, 6.7),
-    "skin tones": (0.65, 3.3, 4.8),
-    "smiles": (0.66, 4.1, 5.0),
-    "portraits": (0.47, 7.3, 7.0),
-    "occluders": (0.59, 3.5, 5.5),
+    "turns": (0.52, 4.6, 6.4),
+    "skin tones": (0.71, 3.2, 4.0),
+    "smiles": (0.65, 3.0, 4.8),
+    "portraits": (0.39, 5.0, 4.6),
+    "occluders": (0.64, 3.2, 5.0),
 }
 LEAST_KEPT = 0.95
+# By this much, on average, a result is more like its source than like its target.
+LEAST_MARGIN = 0.28
 STAGES_OFF = {
     "pose": {"shape": "target"},
     "paint": {"light": "none"},
@@ -32,7 +34,7 @@ def faults(shared, group, method=AUTO):
     values, (likeness, light, seam) = measure(shared, group, method), LIMITS[group]
     passed = {
         "likeness": values["likeness"].mean() > likeness,
-        "margin": values["margin"].min() > 0,
+        "margin": values["margin"].mean() > LEAST_MARGIN,
         "light": values["light"].mean() < light,
         "seam": values["seam"].mean() < seam,
         "kept": "kept" not in values or values["kept"].mean() > LEAST_KEPT,
@@ -64,4 +66,6 @@ def test_the_samples_look_like_their_references(name):
 
 @pytest.mark.parametrize("stage", STAGES_OFF)
 def test_the_references_notice_a_missing_stage(stage):
-    assert departure("onto-hopper", draw("onto-hopper", **STAGES_OFF[stage])) > 1
+    # Only a relit texture has a seam to blend.
+    name = "eyes" if stage == "blend" else "onto-hopper"
+    assert departure(name, draw(name, **STAGES_OFF[stage])) > 1

@@ -8,7 +8,7 @@ from facegraft.arrays import Pixels
 from facegraft.compositing.layers import Layer
 from facegraft.compositing.reflection import recoloured, reflected_layer
 from facegraft.compositing.surroundings import Surroundings, face_area, surroundings_of
-from facegraft.compositing.warp import Warp, outline_warp
+from facegraft.compositing.warp import Warp, shape_warp
 from facegraft.method import Method
 from facegraft.model.face import Scene
 from facegraft.model.geometry import Geometry
@@ -33,11 +33,11 @@ def meet_outline(scene: Scene, new: Geometry, face: PaintedFace, method: Method)
         return _reflected(scene, new, face, method)
     if method.background == "keep" or np.array_equal(new.vertices_px, scene.geometry.vertices_px):
         return Background(np.ascontiguousarray(scene.picture.pixels[within(face.box)]))
-    return _warped(scene, new, face.box)
+    return _warped(scene, new, face.box, method)
 
 
-def _warped(scene: Scene, new: Geometry, box: Box) -> Background:
-    warp = outline_warp(scene, new, box)
+def _warped(scene: Scene, new: Geometry, box: Box, method: Method) -> Background:
+    warp = shape_warp(scene, new, box, spare_surroundings=method.transfer == "learned")
     warped = warp.apply(scene.picture.pixels[within(warp.box)], warp.box)
     under = np.ascontiguousarray(warped[within(box, warp.box)])
     return Background(under, Layer(warp.box, warped, warp.moved()), warp=warp)

@@ -7,7 +7,6 @@ import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.background import Background
-from facegraft.compositing.haze import hazed
 from facegraft.compositing.layers import Layer
 from facegraft.compositing.occlusion import Occlusion
 from facegraft.kernels import kernel
@@ -18,6 +17,7 @@ from facegraft.rendering.membrane import membrane
 from facegraft.transfer.painting import PaintedFace
 
 FEATHER_MM = 1.7
+SHARP_PX = 1.3
 # The cell on which a seam's correction is solved, and how far it reaches. A relit face is nearly
 # right already, while one that is not relit takes all of its light from the seam.
 RELIT_SEAM_MM, UNLIT_SEAM_MM, HEAD_SEAM_MM = (5.0, 3.5), (2.5, math.inf), (4.0, 10.0)
@@ -36,21 +36,26 @@ def blend(
     face: PaintedFace, background: Background, occlusion: Occlusion, scene: Scene, method: Method
 ) -> Layer:
     px_per_mm, under, skin = scene.geometry.pose.px_per_mm, background.under, occlusion.skin
-    is_head = method.background == "reflect"
+    is_head, is_learned = method.background == "reflect", method.transfer == "learned"
+    pixels, alpha = face.pixels, face.alpha
+    if is_learned and (warp := background.warp):
+        # A sharp photo is sampled cubically, or its skin would lose its grain.
+        how = cv2.INTER_CUBIC if scene.light.blur_mm * px_per_mm < SHARP_PX else cv2.INTER_LINEAR
+        pixels, alpha = warp.apply(pixels, face.box, how), warp.apply(alpha, face.box)
     if is_head:
         # A head is painted with its edges finished.
-        alpha, (cell_mm, reach_mm) = face.alpha, HEAD_SEAM_MM
+        cell_mm, reach_mm = HEAD_SEAM_MM
     else:
-        alpha = feather(face.alpha, FEATHER_MM * px_per_mm)
+        alpha = feather(alpha, FEATHER_MM * px_per_mm)
         cell_mm, reach_mm = UNLIT_SEAM_MM if method.light == "none" else RELIT_SEAM_MM
     cell_px, field = max(round(cell_mm * px_per_mm), 1), np.zeros((1, 1, 3), np.float32)
     # The source's complexion would be lost at the seam, unless the skin around has it too.
-    if method.blend == "gradient" and (method.skin == "target" or is_head):
-        field = seam_field(face.pixels, under, alpha, skin, cell_px, reach_mm * px_per_mm)
+    if method.blend == "gradient" and (method.skin == "target" or is_head) and not is_learned:
+        field = seam_field(pixels, under, alpha, skin, cell_px, reach_mm * px_per_mm)
     grain_scale = px_per_mm if method.match_detail else None
-    pixels = finish(face.pixels, under, alpha, skin, field, cell_px, grain_scale)
-    if method.match_detail:
-        pixels = hazed(pixels, alpha, under, scene.picture.pixels)
+    pixels = finish(pixels, under, alpha, skin, field, cell_px, grain_scale)
+    if method.strength < 1 and not is_learned:
+        alpha = cv2.convertScaleAbs(alpha, alpha=method.strength)
     return Layer(face.box, pixels, alpha)
 
 

@@ -8,35 +8,22 @@ import numpy as np
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.layers import Layer, draw
 from facegraft.compositing.matte import crop_box, soft_matte
-from facegraft.model.appearance import LUMA, default_appearance
-from facegraft.model.face import Scene
-from facegraft.model.light import Light
-from facegraft.model.mask import Box, Mask, within
+from facegraft.media.colour import to_uint8
+from facegraft.model.appearance import LUMA
+from facegraft.model.face import Scene, Texture
+from facegraft.model.mask import Box, Mask, ramp, within
 from facegraft.model.segmentation import Part, Segmentation
 from facegraft.perception.crops import Square, crop
+from facegraft.transfer.skin_colour import own_skin_colour, shown_level, skin_colour
 
-# How far the photo's own skin colour may pull the estimate of complexion, in log level. Beyond
-# this the difference is taken for coloured light or poor exposure.
-OWN_LIGHTNESS_REACH, OWN_HUE_REACH = 0.3, 0.12
 # Of what the scene's skin leaves unexplained, the share that is taken for its light and kept.
 SCENE_LIGHT_SHARE = 0.45
 BUST_MM, BUST_PX, BUST_DROP_MM = 560.0, 160, 110.0
 COLOUR_SAMPLES = 150
+# This near to the skin, hair counts as scalp as it comes within these shares of the skin's colour.
+SCALP_REACH_MM, SCALP_LIKENESS = 11.0, (0.55, 0.1)
 # In 8-bit L*a*b*: shade changes lightness far more than hue.
 COLOUR_REACH = np.array([22, 3, 3], np.float32)
-
-
-def skin_colour(light: Light) -> Floats:
-    """(3,): the level of this person's plain skin in even, white light."""
-    appearance = default_appearance()
-    expected = appearance.skin * light.complexion
-    shown = np.maximum(_shown_level(light), 1)
-    excess = np.log(shown / expected)
-    lightness = float(excess @ LUMA)
-    hue = light.colourfulness * (excess - lightness)
-    pull = OWN_LIGHTNESS_REACH * np.tanh(lightness / OWN_LIGHTNESS_REACH)
-    pull += hue / np.hypot(1, np.linalg.norm(hue) / OWN_HUE_REACH)
-    return np.asarray(np.clip(expected * np.exp(pull), 8, 235), np.float32)
 
 
 def skin_matte(scene: Scene) -> tuple[Box, Pixels]:
@@ -59,6 +46,10 @@ def skin_matte(scene: Scene) -> tuple[Box, Pixels]:
     alike, unlike = _density(colours, skin > 0.9), _density(colours, seen - skin > 0.9)
     likely = cv2.blur(alike / (alike + unlike + 2e-3), (3, 3))
     likely[: BUST_PX // 2] = 0
+    # A highlight on the chest has no colour of skin, but skin lies all around it.
+    likely = cv2.morphologyEx(
+        likely, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+    )
     skin = np.maximum(skin, likely * (1 - hair))
     pieces = cv2.connectedComponents((skin > 0.5).astype(np.uint8), connectivity=4)[1]
     joined = np.isin(pieces, pieces[(skin * seen > 0.9) & (pieces > 0)]).astype(np.uint8)
@@ -69,18 +60,25 @@ def skin_matte(scene: Scene) -> tuple[Box, Pixels]:
     bust = Segmentation(probabilities, square.to_crop(BUST_PX))
     box = crop_box(bust, pixels.shape)
     matte = cv2.convertScaleAbs(soft_matte(pixels, bust, [Part.SKIN], box, level=0.38), alpha=255)
+    matte = cv2.max(
+        matte,
+        _scalp(
+            pixels[within(box)], matte, Mask(hair, bust.crop_from_picture).over(box), pose.px_per_mm
+        ),
+    )
     left, top, width, height = cv2.boundingRect(matte)
     tight = (left, top, left + max(width, 1), top + max(height, 1))
     return _shifted(tight, box), np.ascontiguousarray(matte[within(tight)])
 
 
-def with_complexion(scene: Scene, skin: Layer, person: Light) -> Scene:
-    """The scene as if its `skin` were that of the person whom `person` was fitted to."""
+def with_complexion(scene: Scene, skin: Layer, person: Texture) -> Scene:
+    """The scene as if its `skin` were that of the person in this texture."""
     light = scene.light
-    old = np.clip(_shown_level(light), 4, 240)
+    old = np.clip(shown_level(light), 4, 240)
     # Dark skin says least about the light.
     share = SCENE_LIGHT_SHARE * min(float(old @ LUMA) / 140, 1) ** 2
-    gain = skin_colour(person) / old * (old / skin_colour(light)) ** share
+    wanted = own_skin_colour(person, scene.geometry.model, scene.picture.icc_profile)
+    gain = wanted / old * (old / skin_colour(light)) ** share
     grey = float(gain @ LUMA)
     gain = grey + light.colourfulness * (gain - grey)
     new = np.clip(old * gain, 4, 240)
@@ -94,8 +92,19 @@ def with_complexion(scene: Scene, skin: Layer, person: Light) -> Scene:
     return replace(scene, picture=scene.picture.with_pixels(canvas), light=light)
 
 
-def _shown_level(light: Light) -> Floats:
-    return np.asarray(light.shading[default_appearance().probes].mean(axis=0))
+def _scalp(pixels: Pixels, skin: Pixels, hair: Floats, px_per_mm: float) -> Pixels:
+    """A uint8 matte of the skin that shows through thin hair, along the hairline and a parting."""
+    colours, side = to_uint8(pixels).astype(np.float32), round(SCALP_REACH_MM * px_per_mm) | 1
+
+    def near(plane: Floats) -> Floats:
+        return cv2.blur(cv2.blur(plane, (side, side)), (side, side))
+
+    weights = (skin / np.float32(255)) ** 4
+    beside = near(weights)
+    own = near(colours * weights[..., None]) / (beside[..., None] + 1e-4)
+    apart = np.abs(colours - own).max(axis=2) / (own[..., 0] + 20)
+    share = ramp(apart, *SCALP_LIKENESS) * ramp(beside, 0, 0.3) * ramp(near(hair), 0.02, 0.15)
+    return np.asarray(255 * share * (colours[..., 0] > colours[..., 2] + 6), np.uint8)
 
 
 def _toned(levels: Floats, old: Floats, new: Floats) -> Floats:

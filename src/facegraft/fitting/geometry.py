@@ -15,6 +15,7 @@ from facegraft.method import AUTO, Method
 from facegraft.model.geometry import Geometry
 from facegraft.model.landmarks import SURFACE_POINT_COUNT, Landmarks
 from facegraft.model.morphable import MorphableModel, default_model
+from facegraft.model.person import shape_regressor
 from facegraft.model.pose import Pose
 
 # A usual distance for a portrait. Landmarks alone say too little about perspective to fit it.
@@ -46,12 +47,20 @@ def fit_geometry(
         geometry = _fit_in_space(model, pose, landmarks, shape)
         if method.pin:
             return pin(geometry, landmarks)
-        shape = geometry.shape
+        shape = _person_of(geometry, landmarks)
     neutral_mm = landmarks_of(model, shape)
     pose = fit_pose(neutral_mm, landmarks)
     offsets_mm = _offsets_in_picture_plane(pose, neutral_mm, landmarks)
     expression = solve(model, pose, offsets_mm, Unknowns(shape=False, spatial=False)).expression
     return Geometry(model, pose, shape, expression)
+
+
+def _person_of(fit: Geometry, landmarks: Landmarks) -> Floats:
+    """The shape that the regressor takes for the person's, as coefficients of the model."""
+    regressor, model, pose = shape_regressor(), fit.model, fit.pose
+    traits = regressor.traits(posed_landmarks(pin(fit, landmarks)), pose.yaw_deg, pose.pitch_deg)
+    offsets_mm = regressor.landmarks_mm(traits) - model.mean_landmarks_mm
+    return solve(model, pose, offsets_mm, Unknowns(shape=True, spatial=True)).shape
 
 
 def model_for(method: Method) -> MorphableModel:
@@ -83,6 +92,12 @@ def pin(geometry: Geometry, landmarks: Landmarks) -> Geometry:
     fitted_mm = landmarks_of(model, geometry.shape, geometry.expression)
     residual_mm = _offsets_in_picture_plane(pose, fitted_mm, landmarks)
     return replace(geometry, residual_mm=residual_mm)
+
+
+def posed_landmarks(geometry: Geometry) -> Floats:
+    """(468, 3) in mm: with the expression and the whole residual."""
+    fitted_mm = landmarks_of(geometry.model, geometry.shape, geometry.expression)
+    return fitted_mm if geometry.residual_mm is None else fitted_mm + geometry.residual_mm
 
 
 def lift(model: MorphableModel, pose: Pose, landmarks: Landmarks) -> Floats:

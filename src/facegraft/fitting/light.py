@@ -73,12 +73,17 @@ def fit_light(pixels: Pixels, geometry: Geometry, mask: Mask) -> Light:
     return Light(
         shading=np.clip(shading - np.float32(PEDESTAL), 0, 255),
         pigment=np.exp(log_pigment - shadows + appearance.usual_pigment),
-        complexion=np.exp(COMPLEXION_SHARE * darkness * MELANIN),
+        complexion=complexion_of(darkness),
         colourfulness=colourfulness,
         hue_spread=hue_spread,
         contrast=_contrast(relief, weights),
         blur_mm=blur_px(pixels, geometry) / geometry.pose.px_per_mm,
     )
+
+
+def complexion_of(lightness: float) -> Floats:
+    """(3,): the factor on mean skin, for a face whose log level is this far above the mean."""
+    return np.exp(COMPLEXION_SHARE * lightness * MELANIN)
 
 
 def read_probes(

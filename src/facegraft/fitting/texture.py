@@ -31,7 +31,12 @@ DEEP_SHADOW = 0.18
 
 
 def extract_texture(
-    picture: Picture, geometry: Geometry, light: Light, confidence: Mask, gaze: Floats
+    picture: Picture,
+    landmarks: Landmarks,
+    geometry: Geometry,
+    light: Light,
+    confidence: Mask,
+    attitude: Floats,
 ) -> Texture:
     """The part of the picture that the head covers, copied so that the rest can be freed."""
     vertices_px = geometry.vertices_px[:, :2]
@@ -40,15 +45,22 @@ def extract_texture(
         pixels=to_uint8(picture.pixels[within(box)]).copy(),
         coords_px=vertices_px - np.array(box[:2], np.float32),
         px_per_mm=geometry.pose.px_per_mm,
-        facing=facing(geometry)
-        * _out_of_shadow(geometry, light, confidence)
-        * in_frame(picture.pixels, vertices_px),
+        facing=facing(geometry) * in_frame(picture.pixels, vertices_px),
         confidence=confidence.within(box),
         light=light,
-        gaze=gaze,
+        gaze=measure_gaze(landmarks),
         yaw_deg=geometry.pose.yaw_deg,
         icc_profile=picture.icc_profile,
+        attitude=attitude,
+        irises_px=_irises_px(landmarks) - np.array([*box[:2], 0], np.float32),
+        lit=_out_of_shadow(geometry, light, confidence),
     )
+
+
+def _irises_px(landmarks: Landmarks) -> Floats:
+    points = landmarks.points_px[LEFT_IRIS : RIGHT_IRIS + 5, :2].reshape(2, 5, 2)
+    radii = np.linalg.norm(points[:, 1:] - points[:, :1], axis=2).mean(axis=1)
+    return np.column_stack([points[:, 0], radii])
 
 
 def head_box(picture: Picture, geometry: Geometry) -> Box:

@@ -1,6 +1,7 @@
 """Who is in a photo, what their face is doing, and how the photo was taken."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from facegraft.media.picture import Picture
 from facegraft.model.geometry import Geometry
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask
+from facegraft.model.person import AT_REST
 from facegraft.model.phong import Phong
 from facegraft.model.segmentation import Segmentation
 
@@ -35,20 +37,33 @@ class Texture:
     """(2,): how far each iris is from the eye's left corner to its right one."""
     yaw_deg: float = 0.0
     icc_profile: bytes | None = None
+    attitude: Floats = field(default_factory=AT_REST.copy)
+    """What the face was doing. See `ShapeRegressor.attitude`."""
+    irises_px: Floats | None = None
+    """(2, 3): the centre and the radius of each iris in `pixels`, if they were measured."""
+    lit: Floats | float = 1.0
+    """(vertices,): 0 where a shadow is too deep or too sharp for `light` to take out."""
+    derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    """What was worked out from it, which the next frame or target may reuse."""
     prepared: dict[object, "Texture"] = field(default_factory=dict, init=False, repr=False)
     """The last copy that was resized for a scene, which the next frame or target may reuse."""
+
+    @property
+    def quality(self) -> Floats:
+        """(vertices,): how well the albedo can be read there."""
+        return self.facing * self.lit
 
 
 @dataclass(frozen=True, eq=False)
 class Identity:
     shape: Floats
     texture: Texture
+    traits: Floats
+    """The part of the shape that stays the same between photos. See `ShapeRegressor`."""
     synthetic: bool = False
     """Sampled from the model, and so nobody's."""
     residual_mm: Floats | None = None
     """(468, 3): what the landmarks have at rest that the model's shapes cannot give."""
-    seen_residual_mm: Floats | None = None
-    """The same in the photo, and so with its expression."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +95,8 @@ class Scene:
     picture: Picture
     geometry: Geometry
     """The face that is in the picture now."""
+    person: Identity
+    """Whose face that is."""
     light: Light
     mask: Mask
     """Where that face is not covered."""

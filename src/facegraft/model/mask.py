@@ -70,10 +70,12 @@ def sample(image: Floats, from_picture: Floats, points_px: Floats) -> Floats:
     return np.asarray(resample(image, cv2.transform(points, from_picture))[0])
 
 
-def resample(image: Floats, places: Floats, border: int = cv2.BORDER_CONSTANT) -> Floats:
-    """Bilinear values of `image` at (height, width, 2) places in it."""
+def resample(
+    image: Floats, places: Floats, border: int = cv2.BORDER_CONSTANT, how: int = cv2.INTER_LINEAR
+) -> Floats:
+    """The values of `image` at (height, width, 2) places in it."""
     no_second_map: Any = None
-    return cv2.remap(image, places, no_second_map, cv2.INTER_LINEAR, borderMode=border)
+    return cv2.remap(image, places, no_second_map, how, borderMode=border)
 
 
 def ramp(values: Floats, zero: float, one: float) -> Floats:

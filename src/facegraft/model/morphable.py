@@ -75,6 +75,11 @@ class MorphableModel:
     def shape_offsets(self, shape: Floats) -> Floats:
         return _combine(np.asarray(shape, np.float32), self.shape_basis)
 
+    def distances_mm(self, points_mm: Floats) -> Floats:
+        """(vertices,): from each vertex of the mean head to the nearest of (..., 3) points."""
+        apart = self.mean_mm[:, None] - points_mm.reshape(-1, 3)
+        return np.asarray(np.sqrt(np.einsum("ijk,ijk->ij", apart, apart).min(axis=1)))
+
     def at_landmarks(self, per_vertex: Floats) -> Floats:
         """(vertices, k) to (468, k)."""
         per_vertex = np.ascontiguousarray(per_vertex, np.float32)

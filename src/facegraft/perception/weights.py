@@ -97,6 +97,11 @@ SPECTACLES = Model(
     "Apache-2.0; docs/models.md gives the terms of its training data",
     "perception/data/spectacles.onnx",
 )
+TRANSFER = Model(
+    "Learned transfer",
+    "Apache-2.0; docs/models.md gives the terms of its training data",
+    "transfer/data/transfer.onnx",
+)
 SCOUT = Model(
     "Scout for small faces",
     "Apache-2.0; docs/models.md gives the terms of its training data",
@@ -125,6 +130,7 @@ MODELS = (
     MORPHABLE_MODEL,
     SEGMENTER,
     SPECTACLES,
+    TRANSFER,
     SCOUT,
     YUNET,
     RECOGNISER,

@@ -4,18 +4,19 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
 from facegraft.compositing.occluders import find_occluders
-from facegraft.errors import NoFaceError, naming
-from facegraft.fitting.geometry import fit_geometry
+from facegraft.errors import InputError, NoFaceError, naming
+from facegraft.fitting.geometry import fit_geometry, posed_landmarks
 from facegraft.fitting.light import even_light, fit_light
 from facegraft.fitting.masking import hairless, with_ears_and_neck, without, without_parts
 from facegraft.fitting.spectacles import Spectacles, find_spectacles, without_spectacles
-from facegraft.fitting.texture import extract_texture, head_box, measure_gaze, sure_part
+from facegraft.fitting.texture import extract_texture, head_box, sure_part
 from facegraft.media.masks import load_mask
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.media.reading import load_picture
@@ -26,10 +27,12 @@ from facegraft.model.landmarks import Landmarks
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask, box_around, within
 from facegraft.model.morphable import MorphableModel
+from facegraft.model.person import shape_regressor
 from facegraft.model.phong import Phong
 from facegraft.model.segmentation import FACE_PARTS, Part, Segmentation
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.hidden_face import find_hidden_face
+from facegraft.perception.profiles import has_strayed
 from facegraft.perception.segmenter import segment
 
 Face = TypeVar("Face")
@@ -56,6 +59,8 @@ class Analysis:
     own_light: Light | None = None
     hair: Mask | None = None
     covered: tuple[str, ...] = ()
+    landmark_fit: Geometry | None = None
+    """The fit to the landmarks alone, where `geometry` was refined further."""
 
     def __repr__(self) -> str:
         pose, (x, y) = self.geometry.pose, self.landmarks.centre_px
@@ -93,14 +98,14 @@ class Analysis:
     @cached_property
     def identity(self) -> Identity:
         texture = self._without_spectacles(self._texture)
-        return Identity(self.geometry.shape, texture, seen_residual_mm=self.geometry.residual_mm)
+        return Identity(self.geometry.shape, texture, shape_regressor().traits(*self._seen_shape))
 
     @cached_property
     def expression(self) -> Expression:
         geometry = self.geometry
         patches = self._texture if self.method.patches else None
         return Expression(
-            geometry.expression, geometry.residual_mm, geometry.shape, self._gaze, patches
+            geometry.expression, geometry.residual_mm, geometry.shape, self._texture.gaze, patches
         )
 
     @cached_property
@@ -111,7 +116,15 @@ class Analysis:
         if segmentation and self.method.complete:
             occluders = find_occluders(picture.pixels, geometry, segmentation, self.spectacles)
         return Scene(
-            picture, geometry, self.light, self.mask, segmentation, self.hair, phong, occluders
+            picture,
+            geometry,
+            self.identity,
+            self.light,
+            self.mask,
+            segmentation,
+            self.hair,
+            phong,
+            occluders,
         )
 
     @cached_property
@@ -149,13 +162,15 @@ class Analysis:
         return without_spectacles(replace(texture, confidence=sure.within(box)), box, spectacles)
 
     @cached_property
-    def _gaze(self) -> Floats:
-        return measure_gaze(self.landmarks)
+    def _seen_shape(self) -> tuple[Floats, float, float]:
+        fit = self.landmark_fit or self.geometry
+        return posed_landmarks(fit), fit.pose.yaw_deg, fit.pose.pitch_deg
 
     @cached_property
     def _texture(self) -> Texture:
+        attitude = shape_regressor().attitude(*self._seen_shape)
         return extract_texture(
-            self.picture, self.geometry, self.light, self._confidence, self._gaze
+            self.picture, self.landmarks, self.geometry, self.light, self._confidence, attitude
         )
 
 
@@ -221,18 +236,23 @@ def _synthesised(start: Analysis) -> Analysis:
     geometry = fit_by_synthesis(
         start.picture, start.landmarks, start.geometry, start._confidence, outline, stages=stages
     ).geometry
-    return replace(
-        start, geometry=pin_openings(geometry, start.landmarks) if start.method.pin else geometry
-    )
+    geometry = pin_openings(geometry, start.landmarks) if start.method.pin else geometry
+    return replace(start, geometry=geometry, landmark_fit=start.geometry)
 
 
 def locate(picture: Picture, number: int | None = None) -> Landmarks:
     """The face of that number, or the main one."""
-    if number is not None:
-        return numbered(locate_all(picture), number, picture.name)
-    landmarks = find_main_face(picture.pixels) or find_hidden_face(picture.pixels)
+    if number is None:
+        landmarks = find_main_face(picture.pixels) or find_hidden_face(picture.pixels)
+    else:
+        landmarks = numbered(locate_all(picture), number, picture.name)
     if landmarks is None:
         raise _no_face(picture)
+    if has_strayed(picture.pixels, landmarks):
+        raise NoFaceError(
+            f"{picture.name}: the face is in profile and cannot be fitted;"
+            " give its points, as with --target-points, or click them in the studio"
+        )
     return landmarks
 
 
@@ -246,6 +266,8 @@ def locate_all(picture: Picture) -> list[Landmarks]:
 
 
 def numbered(faces: list[Face], number: int, name: str) -> Face:
+    if not isinstance(number, Integral):
+        raise InputError(f"{name}: {number!r} is no face; give a number from 1, or its landmarks")
     if not 1 <= number <= len(faces):
         there = "only face 1" if len(faces) == 1 else f"faces 1 to {len(faces)}"
         raise NoFaceError(f"{name}: has no face {number}, {there}; `facegraft faces` lists them")

@@ -83,8 +83,8 @@ def insert(
     identity: Identity, expression: Expression, backdrop: Backdrop, method: Method
 ) -> Picture:
     """The backdrop with this person's face, in its pose and light."""
-    scene = with_complexion(backdrop.scene, backdrop.skin, identity.texture.light)
-    method = replace(method, skin="target")
+    scene = with_complexion(backdrop.scene, backdrop.skin, identity.texture)
+    method = replace(method, skin="target", transfer="relit")
     return flatten(scene.picture, [compose(identity, expression, scene, method=method)])
 
 

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Pixels
-from facegraft.compositing.complexion import skin_colour
 from facegraft.fitting.light import even_light
 from facegraft.fitting.texture import AHEAD, MAP_SIDE_MM, flat_texture
 from facegraft.media.picture import Picture
@@ -23,6 +22,7 @@ from facegraft.rendering.drawing import flat_layout
 from facegraft.rendering.painting import paint
 from facegraft.rendering.rasteriser import Fragments
 from facegraft.transfer.coats import choose_coats
+from facegraft.transfer.skin_colour import own_skin_colour
 
 # Texels for each of the photo's pixels at the middle of the face. The cheeks get about one.
 OVERSAMPLING = 1.6
@@ -50,7 +50,7 @@ def bake(
     """
     px_per_mm = OVERSAMPLING * max(view.texture.px_per_mm for view in views)
     side = int(np.clip(px_per_mm * MAP_SIDE_MM, *SIDE_RANGE_PX))
-    light = _even_light([view.texture.light for view in views], merits)
+    light = _even_light(model, [view.texture for view in views], merits)
     layout, coarse = flat_layout(model, side), flat_layout(model, WEIGHT_SIDE_PX)
     opaque = np.ones(len(model.uv), np.float32)
     total = np.full((side, side), MODEL_CONFIDENCE**PREFERENCE, np.float32)
@@ -58,7 +58,7 @@ def bake(
     albedo = None
     shares = merits * favour / (merits * favour).max()
     for view, share in zip(views, shares.astype(np.float32), strict=True):
-        scene = _front_view(model, view.shape, light, side / MAP_SIDE_MM)
+        scene = _front_view(model, view, light, side / MAP_SIDE_MM)
         rest = neutral(model, view.shape)
         coats = choose_coats(view, rest, scene, scene.geometry, light.tone, AUTO)
         if albedo is None:
@@ -78,10 +78,12 @@ def bake(
     return replace(flat_texture(model, _bled(albedo, layout)), light=light), texels
 
 
-def _even_light(lights: Sequence[Light], merits: Floats) -> Light:
+def _even_light(model: MorphableModel, textures: Sequence[Texture], merits: Floats) -> Light:
+    lights = [texture.light for texture in textures]
     # A grey photo knows nothing of hue.
     weights = np.multiply(merits, [0.01 + light.colourfulness for light in lights])
-    colour = np.average([skin_colour(light) for light in lights], 0, weights).astype(np.float32)
+    colours = [own_skin_colour(texture, model, None) for texture in textures]
+    colour = np.average(colours, 0, weights).astype(np.float32)
     even = even_light()
     return replace(
         even,
@@ -93,18 +95,18 @@ def _even_light(lights: Sequence[Light], merits: Floats) -> Light:
     )
 
 
-def _front_view(model: MorphableModel, shape: Floats, light: Light, px_per_mm: float) -> Scene:
+def _front_view(model: MorphableModel, person: Identity, light: Light, px_per_mm: float) -> Scene:
     pose = Pose(np.eye(3), np.array([0, 0, 1000.0]), 1000 * px_per_mm, (0, 0))
-    geometry = Geometry(model, pose, shape, neutral(model, shape).coefficients)
+    geometry = Geometry(model, pose, person.shape, neutral(model, person.shape).coefficients)
     blank = Picture(np.zeros((1, 1, 3), np.uint8))
-    return Scene(blank, geometry, replace(light, blur_mm=0.0), Mask.everywhere())
+    return Scene(blank, geometry, person, replace(light, blur_mm=0.0), Mask.everywhere())
 
 
 def _confidence(texture: Texture, layout: Fragments) -> Floats:
     """How squarely each texel was seen where nothing covered it, or else its twin."""
     places = layout.interpolate(texture.coords_px).reshape(-1, 2)
     rows = np.split(places, len(layout.depth))
-    seen = layout.interpolate(texture.facing) * [texture.confidence.at(row) for row in rows]
+    seen = layout.interpolate(texture.quality) * [texture.confidence.at(row) for row in rows]
     seen = np.maximum(seen, MIRRORED_CONFIDENCE * seen[:, ::-1]).astype(np.float32)
     return np.asarray(cv2.GaussianBlur(seen, (0, 0), 1.5))
 

@@ -16,7 +16,7 @@ def compose(
     identity: Identity, expression: Expression, scene: Scene, *, method: Method | str = AUTO
 ) -> Layers:
     """The layers that show `identity` with `expression` in the place of the scene's face."""
-    method = _suited_to(scene, as_method(method))
+    method = _suited_to(scene, expression, as_method(method))
     geometry = pose_face(identity, expression, scene, method)
     painted = paint_face(identity, expression, scene, geometry, method)
     background = meet_outline(scene, geometry, painted, method)
@@ -27,10 +27,14 @@ def compose(
     )
 
 
-def _suited_to(scene: Scene, method: Method) -> Method:
+def _suited_to(scene: Scene, expression: Expression, method: Method) -> Method:
+    whole_face = method.region == "face" and method.background != "reflect"
+    if not (whole_face and method.light == "field" and scene.shows(expression)):
+        # The network changes the face that is there, under the light that it has.
+        method = replace(method, transfer="relit")
     if method.region != "face":
-        # One feature alone leaves the outline of the face as it is.
-        return replace(method, shape="target", background="keep")
+        # Eyes leave the outline of the face as it is, while a mouth takes the jaw along.
+        return replace(method, background="keep" if method.region == "eyes" else "warp")
     if method.background == "reflect" and scene.segmentation is None:
         # Only the segmenter tells where the old contour, the ears and the neck are.
         return replace(method, background="warp", surface="face")

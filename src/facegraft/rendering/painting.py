@@ -47,10 +47,6 @@ class Coat:
     """(vertices, 3): the level of `pixels`, on the pedestal, that becomes the new tone."""
     chroma: float = 1.0
     """How much of the texture's own variation in hue is kept."""
-    contrast: float = 1.0
-    """The factor on its variation in luma about `tone`."""
-    warmth: float = 0.0
-    """How much its darker parts redden, as skin does in shade, in place of the hue not kept."""
 
 
 def paint(
@@ -67,7 +63,7 @@ def paint(
     count = len(tone)
     attributes = np.empty((len(coats), count, 8), np.float32)
     drawn = np.empty((len(coats), len(fragments.triangles)), np.bool_)
-    settings = np.empty((len(coats), 9), np.float32)
+    settings = np.empty((len(coats), 7), np.float32)
     for index, coat in enumerate(coats):
         _pack(
             np.ascontiguousarray(coat.coords_px, np.float32),
@@ -78,12 +74,7 @@ def paint(
             attributes[index],
             drawn[index],
         )
-        settings[index] = (
-            *coat.confidence.from_picture.flat,
-            coat.chroma,
-            coat.contrast,
-            coat.warmth,
-        )
+        settings[index] = *coat.confidence.from_picture.flat, coat.chroma
     size = fragments.triangle.shape
     colours, alpha = np.zeros((*size, 3), dtype), np.zeros(size, np.uint8)
     images = {id(coat.pixels): coat.pixels for coat in coats}

@@ -24,7 +24,7 @@ def shade(
     """Turn places and factors on the tone into colours, and weigh them by their confidence.
 
     `image` holds red, green and blue in each uint32, and beyond it its edge is repeated. `settings`
-    is the affine map onto `confidence`, and then chroma, contrast and warmth.
+    is the affine map onto `confidence`, and then the share of hue that is kept.
     """
     _locate(count, lanes, whole, image.shape, confidence.shape, settings)
     texels, cells = image.ravel(), confidence.ravel()
@@ -36,7 +36,7 @@ def shade(
         upper = _between(cells[cell], cells[cell + one], lanes[CELL_U + i])
         lower = _between(cells[cell + next_row], cells[cell + next_row + one], lanes[CELL_U + i])
         lanes[WEIGHT + i] *= _between(upper, lower, lanes[CELL_V + i])
-    look = settings[6], settings[7], settings[8]
+    chroma = settings[6]
     for i in range(count):
         corners = whole[TEXEL + i], whole[RIGHT + i], whole[BELOW + i], whole[ACROSS + i]
         u, v = lanes[U + i], lanes[V + i]
@@ -45,7 +45,7 @@ def shade(
             _level(corners, 8, u, v) * lanes[GREEN + i],
             _level(corners, 16, u, v) * lanes[BLUE + i],
             lanes[SLOPE + i],
-            look,
+            chroma,
         )
 
 
@@ -106,23 +106,15 @@ def _byte(texel: np.uint32, shift: int) -> Scalar:
 
 @inlined
 def _relit(
-    red: Scalar, green: Scalar, blue: Scalar, slope: Scalar, look: tuple[Scalar, Scalar, Scalar]
+    red: Scalar, green: Scalar, blue: Scalar, slope: Scalar, chroma: Scalar
 ) -> tuple[Scalar, Scalar, Scalar]:
     """From shares of the old tone to shares of the new one.
 
     What is brighter than the tone is mostly a highlight, which a paler skin must not multiply.
-    Below the tone the curve bends, so that more contrast never passes black.
     """
     one: Scalar = np.float32(1)
-    chroma, contrast, warmth = look
     luma = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
-    diffuse = min(luma, one)
-    excess = luma - diffuse
-    shade = one / (contrast - (contrast - one) * diffuse)
-    level = shade * diffuse + min(contrast, one) * slope * excess
-    chroma *= shade * (one + (min(slope, one) - one) * min(np.float32(4) * excess, one))
-    warmth *= (shade * diffuse) ** 2 * (one - shade * diffuse)  # Brows and lashes stay neutral.
-    level -= chroma * luma
-    red = level + chroma * red + np.float32(0.5) * warmth
-    green = level + chroma * green - np.float32(0.17) * warmth
-    return red, green, level + chroma * blue - np.float32(0.45) * warmth
+    excess = max(luma - one, np.float32(0))
+    chroma *= one + (min(slope, one) - one) * min(np.float32(4) * excess, one)
+    level = luma - excess + slope * excess - chroma * luma
+    return level + chroma * red, level + chroma * green, level + chroma * blue

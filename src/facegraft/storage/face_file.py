@@ -1,9 +1,11 @@
 """The `.face` format. It holds a mesh, and no coefficient of shape, so it outlives the model."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from facegraft.fitting.landmark_solver import landmarks_of
 from facegraft.fitting.registration import Sites, nearest_sites
 from facegraft.media.files import PathLike, check_replaceable, write_whole
 from facegraft.media.metadata import Metadata
+from facegraft.media.opening import read_open_file
 from facegraft.media.picture import Picture, Provenance
 from facegraft.media.reading import load_picture
 from facegraft.model.face import Expression, Identity, Texture
@@ -20,6 +23,7 @@ from facegraft.model.landmarks import SURFACE_POINT_COUNT
 from facegraft.model.light import Light
 from facegraft.model.mask import Mask
 from facegraft.model.morphable import MorphableModel, default_model
+from facegraft.model.person import shape_regressor
 from facegraft.model.reconstruction import Face
 from facegraft.storage.archive import Archive, Format, holds, number, pack, unpack
 
@@ -41,10 +45,12 @@ def check_face_output(path: PathLike, inputs: Iterable[PathLike], force: bool) -
 
 
 def load_face(
-    file: PathLike | bytes, *, model: MorphableModel | None = None, name: str = ""
+    file: PathLike | bytes | BinaryIO, *, model: MorphableModel | None = None, name: str = ""
 ) -> Face:
     """The face in a file or in its bytes, on `model`, whichever model it was made with."""
     model = model or default_model()
+    if not isinstance(file, str | bytes | os.PathLike):
+        file = read_open_file(file).getvalue()
     with unpack(FACE, file, name) as archive:
         face = _read_face(archive, model)
     return face if isinstance(file, bytes) else replace(face, inputs=(Path(file).absolute(),))
@@ -58,6 +64,7 @@ def encode_face(face: Face) -> bytes:
         "vertices_mm": face.vertices_mm,
         "triangles": model.triangles.astype(np.int32),
         "landmarks_mm": rest_mm + _or_zero(identity.residual_mm),
+        "person_mm": shape_regressor().landmarks_mm(identity.traits),
         "expression_mm": moves_mm + _or_zero(expression.residual_mm),
         "confidence": load_picture(face.confidence),
     }
@@ -115,7 +122,7 @@ def _texture_entries(texture: Texture, face: Face) -> dict[str, Floats | Picture
         "landmarks_px": face.model.at_landmarks(texture.coords_px),
         "shading": texture.light.shading.astype(np.float32),
         "pigment": texture.light.pigment.astype(np.float32),
-        "facing": texture.facing.astype(np.float32),
+        "facing": texture.quality.astype(np.float32),
         "clear": texture.confidence.values.astype(np.float32),
         "clear_from_pixels": texture.confidence.from_picture.astype(np.float64),
     }
@@ -155,11 +162,21 @@ def _read_face(archive: Archive, model: MorphableModel) -> Face:
             raise ValueError("its two maps differ in size")
     return Face(
         model,
-        Identity(shape, albedo, synthetic, residual_mm),
+        Identity(shape, albedo, _read_traits(archive, rest_mm), synthetic, residual_mm),
         Expression(coefficients, moves_mm, shape, _numbers(manifest["gaze"], 2, 0, 1), patches),
         archive.grey("confidence"),
         side_albedo=side,
     )
+
+
+def _read_traits(archive: Archive, rest_mm: Floats) -> Floats:
+    """The entry is optional. Without it, the mesh's landmarks count as those of a photo."""
+    regressor = shape_regressor()
+    if "person_mm.npy" not in archive.entries.namelist():
+        return regressor.traits(rest_mm)
+    person_mm = archive.array("person_mm", SURFACE_POINT_COUNT, 3)
+    number(float(np.abs(person_mm).max()), 0, MAX_TEXTURE_MM)
+    return np.asarray(_solver(regressor.traits_mm, 0.01) @ (person_mm - regressor.mean_mm).ravel())
 
 
 def _read_texture(

@@ -3,8 +3,10 @@
 import copy
 import tempfile
 import warnings
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import onnx
 import torch
 from onnxruntime import quantization  # type: ignore[import-untyped]
 from torch import Tensor, nn
@@ -16,6 +18,7 @@ from facegraft.training.networks import UNet
 from facegraft.training.trainer import Lesson, Schedule, train
 
 CALIBRATION_COUNT = 96
+Feed = dict[str, Pixels]
 
 
 class _Deployed(nn.Module):
@@ -32,10 +35,10 @@ class _Deployed(nn.Module):
 
 
 class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, inputs: Pixels) -> None:
-        self._feeds = ({INPUT_NAME: each[None]} for each in inputs)
+    def __init__(self, feeds: Iterable[Feed]) -> None:
+        self._feeds = iter(feeds)
 
-    def get_next(self) -> dict[str, Pixels] | None:
+    def get_next(self) -> Feed | None:
         return next(self._feeds, None)
 
 
@@ -48,24 +51,11 @@ def export_network(
     """
     inputs, _ = lesson.start(0)(CALIBRATION_COUNT, 0)
     deployed = _Deployed(network, nn.Softmax(dim=-1) if softmax else nn.Identity())
-    if not isinstance(network, UNet):
-        _write_onnx(deployed, torch.from_numpy(inputs[:1]), path)
-        return
-    with tempfile.TemporaryDirectory() as folder, atomic_write(path) as partial:
-        _write_onnx(deployed, torch.from_numpy(inputs[:1]), traced := Path(folder, "traced.onnx"))
-        quantization.quant_pre_process(traced, traced, skip_symbolic_shape=True)
-        quantization.quantize_static(
-            traced,
-            partial,
-            _Samples(inputs),
-            quant_format=quantization.QuantFormat.QOperator,
-            op_types_to_quantize=["Conv", "Add", "Resize", "Relu"],
-            nodes_to_exclude=[] if softmax else ["/network/head/Conv"],
-            activation_type=quantization.QuantType.QUInt8,
-            per_channel=True,
-            # With all 8 bits, sums overflow on x86 processors that lack VNNI.
-            reduce_range=True,
-        )
+    feeds = [{INPUT_NAME: each[None]} for each in inputs]
+    free_axes = {INPUT_NAME: {1: "height", 2: "width"}, OUTPUT_NAME: {1: "rows", 2: "columns"}}
+    write_onnx(deployed, feeds[0], [OUTPUT_NAME], Path(path), free_axes)
+    if isinstance(network, UNet):
+        write_quantized(Path(path), feeds, lambda node: softmax or node != "/network/head/Conv")
 
 
 def build_network(network: nn.Module, lesson: Lesson, schedule: Schedule, path: Path) -> None:
@@ -76,21 +66,43 @@ def build_network(network: nn.Module, lesson: Lesson, schedule: Schedule, path: 
     checkpoint.unlink()
 
 
-def _write_onnx(network: nn.Module, sample: Tensor, path: PathLike) -> None:
-    """For a network that takes pictures of any size and gives maps, with channels last."""
+def write_onnx(
+    network: nn.Module,
+    sample: Feed,
+    outputs: Sequence[str],
+    path: Path,
+    free_axes: dict[str, dict[int, str]] | None = None,
+) -> None:
     with atomic_write(path) as partial, warnings.catch_warnings():
         # The tracing exporter is deprecated, but its successor needs one more package.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
             network.eval(),
-            (sample,),
+            tuple(map(torch.from_numpy, sample.values())),
             str(partial),
             dynamo=False,
             opset_version=17,
-            input_names=[INPUT_NAME],
-            output_names=[OUTPUT_NAME],
-            dynamic_axes={
-                INPUT_NAME: {1: "height", 2: "width"},
-                OUTPUT_NAME: {1: "rows", 2: "columns"},
-            },
+            input_names=list(sample),
+            output_names=outputs,
+            dynamic_axes=free_axes,
+        )
+
+
+def write_quantized(path: Path, samples: Iterable[Feed], is_chosen: Callable[[str], bool]) -> None:
+    """Rewrite an ONNX file with the nodes of the chosen names in 8-bit integers."""
+    with tempfile.TemporaryDirectory() as folder, atomic_write(path) as partial:
+        prepared = Path(folder, "prepared.onnx")
+        quantization.quant_pre_process(path, prepared, skip_symbolic_shape=True)
+        names = [node.name for node in onnx.load(prepared).graph.node]
+        quantization.quantize_static(
+            prepared,
+            partial,
+            _Samples(samples),
+            quant_format=quantization.QuantFormat.QOperator,
+            op_types_to_quantize=["Conv", "Add", "Resize", "Relu"],
+            nodes_to_exclude=[name for name in names if not is_chosen(name)],
+            activation_type=quantization.QuantType.QUInt8,
+            per_channel=True,
+            # With all 8 bits, sums overflow on x86 processors that lack VNNI.
+            reduce_range=True,
         )

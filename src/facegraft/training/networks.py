@@ -17,18 +17,15 @@ def layer(before: int, after: int, side: int = 3, stride: int = 1) -> nn.Sequent
     return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
 
 
-class UNet(nn.Module):
+class Trunk(nn.Module):
     """Dense 3x3 convolutions, most of them at low resolution, where a CPU runs them best.
 
-    Level n has `widths[n]` channels and `depths[n]` residual layers. The answer is twice as fine as
-    the output of `stem`. Widths that are multiples of 16 fill the vectors of onnxruntime's kernels.
+    Level n has `widths[n]` channels and `depths[n]` residual layers. Widths that are multiples of
+    16 fill the vectors of onnxruntime's kernels.
     """
 
-    def __init__(
-        self, stem: nn.Module, widths: tuple[int, ...], depths: tuple[int, ...], outputs: int
-    ) -> None:
+    def __init__(self, widths: tuple[int, ...], depths: tuple[int, ...]) -> None:
         super().__init__()
-        self.stem = stem
         self.halve = nn.ModuleList(layer(a, b, stride=2) for a, b in pairwise(widths))
         self.deep = nn.ModuleList(
             nn.Sequential(*(Residual(width) for _ in range(depth)))
@@ -36,17 +33,30 @@ class UNet(nn.Module):
         )
         self.narrow = nn.ModuleList(layer(b, a, side=1) for a, b in pairwise(widths))
         self.merge = nn.ModuleList(layer(width, width) for width in widths[:-1])
-        self.head = nn.Conv2d(widths[0], 4 * outputs, 3, padding=1)
 
-    def forward(self, stacked: Tensor) -> Tensor:
-        levels = [self.deep[0](self.stem((stacked - 128) / 64))]
+    def forward(self, features: Tensor) -> Tensor:
+        levels: list[Tensor] = [self.deep[0](features)]
         for halve, deep in zip(self.halve, self.deep[1:], strict=True):
             levels.append(deep(halve(levels[-1])))
         features = levels.pop()
         for level in reversed(range(len(levels))):
             doubled = functional.interpolate(self.narrow[level](features), scale_factor=2.0)
             features = self.merge[level](levels[level] + doubled)
-        return functional.pixel_shuffle(self.head(features), 2)
+        return features
+
+
+class UNet(nn.Module):
+    """From a picture to maps that are twice as fine as the output of `stem`."""
+
+    def __init__(
+        self, stem: nn.Module, widths: tuple[int, ...], depths: tuple[int, ...], outputs: int
+    ) -> None:
+        super().__init__()
+        self.stem, self.trunk = stem, Trunk(widths, depths)
+        self.head = nn.Conv2d(widths[0], 4 * outputs, 3, padding=1)
+
+    def forward(self, stacked: Tensor) -> Tensor:
+        return functional.pixel_shuffle(self.head(self.trunk(self.stem((stacked - 128) / 64))), 2)
 
 
 class Residual(nn.Sequential):

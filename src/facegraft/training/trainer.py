@@ -1,4 +1,4 @@
-"""Train a network on the CPU, with checkpoints. Needs the `train` extra."""
+"""Train a network, with checkpoints. Needs the `train` extra."""
 
 import hashlib
 import logging
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +21,8 @@ from facegraft.training.muon import Muon
 Report = Callable[[int, int | None], None]
 Batches = Callable[[int, float], tuple[Pixels, Pixels]]
 """From a count and the share of the run that is done, to inputs and what is wanted for them."""
+Losses = Callable[[int, float], Tensor]
+"""From the same two numbers to the loss of a new batch."""
 
 BATCH_SIZE = 24
 CHECKPOINT_EVERY_S = 60
@@ -29,14 +31,35 @@ WARM_UP_SHARE, COOL_DOWN_SHARE = 0.02, 0.7
 _log = logging.getLogger(__name__)
 
 
+class Course(Protocol):
+    @property
+    def data(self) -> str:
+        """A `fingerprint`, so that a checkpoint is never continued with other data."""
+
+    def losses(self, network: nn.Module, seed: int) -> Losses: ...
+
+
 @dataclass(frozen=True)
 class Lesson:
+    """A course in which each input has a known answer. It runs on the CPU."""
+
     start: Callable[[int], Batches]
     """From a seed."""
     loss: Callable[[Tensor, Tensor, Tensor], Tensor]
     """Of the inputs and the answers, both with channels first, and of what is wanted."""
     data: str
-    """A `fingerprint`, so that a checkpoint is never continued with other data."""
+
+    def losses(self, network: nn.Module, seed: int) -> Losses:
+        draw, dtype = self.start(seed), _fastest_type(torch.device("cpu"))
+
+        def loss(count: int, share: float) -> Tensor:
+            inputs, wanted = map(torch.from_numpy, draw(count, share))
+            inputs = inputs.permute(0, 3, 1, 2).to(dtype)
+            with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+                answers = network(inputs)
+            return self.loss(inputs, answers.float(), wanted)
+
+        return loss
 
 
 @dataclass(frozen=True)
@@ -44,39 +67,38 @@ class Schedule:
     steps: int
     batch_size: int = BATCH_SIZE
     seed: int = 0
+    pace: float = 1.0
+    """A factor on the learning rates, for batches that are small or noisy."""
 
 
 def train(
     network: nn.Module,
-    lesson: Lesson,
+    course: Course,
     schedule: Schedule,
     checkpoint: Path,
     report: Report | None = None,
 ) -> None:
     """Train in place. If `checkpoint` exists, go on from it; it is written every minute."""
-    # Without the instructions, bfloat16 is emulated and many times slower.
-    dtype = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimisers = _optimisers(network, dtype)
-    run = repr(([tuple(weight.shape) for weight in network.parameters()], schedule, lesson.data))
+    network.to(memory_format=torch.channels_last).train()
+    optimisers = _optimisers(network, _fastest_type(next(network.parameters()).device))
+    run = repr(([tuple(weight.shape) for weight in network.parameters()], schedule, course.data))
     done = _restore(checkpoint, run, network, optimisers) if checkpoint.exists() else 0
-    draw = lesson.start(schedule.seed + done)
+    next_loss = course.losses(network, schedule.seed + done)
     # The first checkpoint comes at once, so that a place that cannot be written fails early.
     saved_at, losses = -math.inf, []
     try:
         while done < schedule.steps:
             share = (done + 1) / (schedule.steps + 1)
-            inputs, wanted = map(torch.from_numpy, draw(schedule.batch_size, share))
-            inputs = inputs.permute(0, 3, 1, 2).to(dtype)
-            with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
-                answers = network(inputs)
-            loss = lesson.loss(inputs, answers.float(), wanted)
-            _descend(loss, optimisers, min(share / WARM_UP_SHARE, 1, (1 - share) / COOL_DOWN_SHARE))
-            losses.append(loss.item())
+            loss = next_loss(schedule.batch_size, share)
+            rate = min(share / WARM_UP_SHARE, 1, (1 - share) / COOL_DOWN_SHARE)
+            _descend(loss, optimisers, schedule.pace * rate)
+            losses.append(loss.detach())
             done += 1
             if done == schedule.steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
                 _save(checkpoint, run, done, network, optimisers)
-                _log.info("step %d of %d: loss %.4f", done, schedule.steps, fmean(losses))
+                _log.info(
+                    "step %d of %d: loss %.4f", done, schedule.steps, torch.stack(losses).mean()
+                )
                 saved_at, losses = time.monotonic(), []
             if report:
                 report(done, schedule.steps)
@@ -91,6 +113,12 @@ def fingerprint(arrays: Iterable[Pixels]) -> str:
     for array in arrays:
         digest.update(array.tobytes())
     return digest.hexdigest()
+
+
+def _fastest_type(device: torch.device) -> torch.dtype:
+    # Without the instructions, bfloat16 is emulated and many times slower.
+    has_bfloat16 = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if has_bfloat16 else torch.float32
 
 
 def _descend(loss: Tensor, optimisers: list[torch.optim.Optimizer], rate: float) -> None:

@@ -20,7 +20,6 @@ from facegraft.model.mask import Mask, ramp
 from facegraft.model.morphable import MorphableModel
 from facegraft.rendering.painting import Coat
 from facegraft.transfer.eyes import aimed_coords, eye_tones, usable_eyes
-from facegraft.transfer.paling import paled_tone
 from facegraft.transfer.resampling import prepared_for
 
 # A texel that is stretched to this many times its length begins to fade, and is gone at this many.
@@ -33,7 +32,6 @@ MIDLINE_MM = 6.0
 # that mirroring saves.
 NOSE_TURN_DEG = (8.0, 20.0)
 NOSE_CENTRE_MM, NOSE_REACH_MM = (0, 25), (27, 37)
-CONTRAST_RANGE = (0.75, 1.45)
 # A source may vary this much more in hue than the scene does.
 HUE_TOLERANCE = 1.05
 
@@ -51,7 +49,7 @@ def choose_coats(
     on_grid = bool(np.abs(shifts_px - shifts_px[0].round()).max() < 0.05)
     texture = prepared_for(identity.texture, scene, match_blur=method.match_detail, on_grid=on_grid)
     if not method.complete:
-        seen = np.minimum(texture.facing * 10, 1 - model.region("mouth"))
+        seen = np.minimum(texture.quality * 10, 1 - model.region("mouth"))
         return [
             Coat(texture.pixels, texture.confidence, texture.coords_px, seen, texture.light.tone)
         ]
@@ -59,18 +57,8 @@ def choose_coats(
     shown = np.maximum(facing(new), 0.15)
     chroma = _chroma(texture.light, scene.light)
     old_tone = eye_tones(model, texture.light.tone, tone)
-    if method.skin == "target":
-        old_tone = paled_tone(model, texture, old_tone, scene.light)
-    contrast = _contrast(texture.light, scene.light) if method.match_detail else 1.0
     plain = Coat(
-        texture.pixels,
-        texture.confidence,
-        texture.coords_px,
-        texture.facing,
-        old_tone,
-        chroma,
-        contrast,
-        scene.light.colourfulness - chroma,
+        texture.pixels, texture.confidence, texture.coords_px, texture.quality, old_tone, chroma
     )
     own = _aimed(plain, model, texture.gaze, expression, shown)
     twin = _aimed(_mirrored(plain, model), model, 1 - texture.gaze[::-1], expression, shown)
@@ -102,21 +90,6 @@ def _aimed(
     return replace(coat, coords_px=coords_px, weight=weight)
 
 
-def _contrast(was: Light, now: Light) -> float:
-    """Halfway to the scene's, since part of a face's contrast is its own.
-
-    Dark skin owes much of its contrast to sheen, which on paler skin would show as blotches.
-    """
-    low, high = CONTRAST_RANGE
-    matched = min(max((now.contrast / was.contrast) ** 0.5, low), high)
-    return float(matched * _dimness(was, now) ** 0.15)
-
-
-def _dimness(was: Light, now: Light) -> float:
-    """The source's level over the scene's, up to 1."""
-    return min(was.level / now.level, 1)
-
-
 def _unmirrored(model: MorphableModel, seen_yaw_deg: float, shown_yaw_deg: float) -> Floats:
     """0 on the half that the source turned away, if the new face shows much more of it."""
     side = float(np.sign(seen_yaw_deg))
@@ -136,7 +109,8 @@ def _far_half_and_nose(model: MorphableModel, side: float) -> tuple[Floats, Floa
 def _chroma(was: Light, now: Light) -> float:
     """Less of a dim or blotchy source's hue is kept, since relighting would raise its noise too."""
     even = min(HUE_TOLERANCE * now.hue_spread / (was.hue_spread + 1e-6), 1)
-    return float(min(was.colourfulness, now.colourfulness) * _dimness(was, now) * even**0.75)
+    dimness = min(was.level / now.level, 1)
+    return float(min(was.colourfulness, now.colourfulness) * dimness * even**0.75)
 
 
 def _patches(

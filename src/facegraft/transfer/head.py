@@ -116,8 +116,7 @@ def paint_head(
 @lru_cache(maxsize=4)
 def _beyond_face(model: MorphableModel) -> Floats:
     face = model.region("face")
-    apart = model.mean_mm[:, None] - model.mean_mm[None, np.flatnonzero(face > 0.9)[::4]]
-    from_face_mm = np.sqrt(np.einsum("ijk,ijk->ij", apart, apart).min(axis=1))
+    from_face_mm = model.distances_mm(model.mean_mm[np.flatnonzero(face > 0.9)[::4]])
     by_ears = ramp(smooth_over_mesh(model.region("ears"), model.triangles, rounds=3), 0, 0.3)
     return np.asarray(model.region("head") * ramp(from_face_mm, *NECK_FADE_MM) * (1 - by_ears))
 

@@ -13,8 +13,11 @@ from facegraft.model.mask import Box, box_around
 from facegraft.model.morphable import MorphableModel
 from facegraft.rendering.drawing import fragments_over
 from facegraft.rendering.painting import Coat, paint
+from facegraft.rendering.rasteriser import Fragments
 from facegraft.transfer.coats import choose_coats
 from facegraft.transfer.head import paint_head
+from facegraft.transfer.learned import repaint
+from facegraft.transfer.regions import painted_share
 from facegraft.transfer.relighting import new_tone
 
 
@@ -30,10 +33,22 @@ class PaintedFace:
 
 
 def paint_face(
-    identity: Identity, expression: Expression, scene: Scene, new: Geometry, method: Method
+    identity: Identity,
+    expression: Expression,
+    scene: Scene,
+    new: Geometry,
+    method: Method,
 ) -> PaintedFace:
-    """The person's skin, eyes and mouth on the geometry `new`, in the scene's light."""
+    """The person's skin, eyes and mouth in the scene's light.
+
+    A relit texture is drawn on the geometry `new`. The learned transfer is painted on the old face,
+    which takes its new shape when the picture is bent.
+    """
     tone = new_tone(identity, scene, new, method)
+    if method.transfer == "learned":
+        box, fragments = _drawn(scene.geometry, "face", scene)
+        pixels = repaint(box, fragments, identity, scene, method)
+        return PaintedFace(box, pixels, fragments.covered * np.uint8(255), tone)
     coats = choose_coats(identity, expression, scene, new, tone, method)
     if method.background == "reflect":
         return PaintedFace(*paint_head(coats, tone, identity.texture, scene, new, method), tone)
@@ -45,19 +60,23 @@ def _paint_region(
 ) -> tuple[Box, Pixels, Pixels]:
     model, pixels = new.model, scene.picture.pixels
     region = method.surface if method.region == "face" else method.region
-    triangles, vertices = _surface(model, region)
-    box = box_around(new.vertices_px.take(vertices, axis=0), 2, pixels.shape)
+    box, fragments = _drawn(new, region, scene)
     if method.complete and method.skin == "target":
         # Around the edge of the face, the scene's own skin looks better than the model's.
         coats = [*coats[:-1], replace(coats[-1], weight=1 - model.region("rim"))]
-    fragments = fragments_over(new, box, triangles)
-    return box, *paint(fragments, coats, tone, model.region(region), pixels.dtype)
+    return box, *paint(fragments, coats, tone, painted_share(model, region), pixels.dtype)
+
+
+def _drawn(geometry: Geometry, region: str, scene: Scene) -> tuple[Box, Fragments]:
+    triangles, vertices = _surface(geometry.model, region)
+    box = box_around(geometry.vertices_px.take(vertices, axis=0), 2, scene.picture.pixels.shape)
+    return box, fragments_over(geometry, box, triangles)
 
 
 @lru_cache(maxsize=16)
 def _surface(model: MorphableModel, region: str) -> tuple[Indices, Indices]:
     """The triangles to draw, and the vertices that bound them."""
-    inside = model.region(region) > 0
+    inside = painted_share(model, region) > 0
     # The nose may hide an eye, so all of the face is drawn even where it is clear.
     drawn = inside | (model.region("face") > 0)
     return model.triangles[drawn[model.triangles].any(axis=1)], np.flatnonzero(inside)

@@ -9,13 +9,14 @@ import numpy as np
 from facegraft.arrays import Pixels
 from facegraft.media.colour import convert_profile
 from facegraft.model.face import Scene, Texture
+from facegraft.model.light import Light
 
 # Within these ratios, bilinear sampling neither skips pixels nor shows their grid.
 SAMPLED_AS_IT_IS = (0.7, 1.5)
 BILINEAR_VARIANCE_PX = 1 / 6
 # More than this raises noise and halos faster than detail.
 MOST_SHARPENING = 0.8
-# A face may be this much sharper than the old one. That passes, where a softer one shows.
+# A face may be this much sharper than the old one. Nobody notices that, as they would a softer one.
 BLUR_SHARE = 0.85
 
 
@@ -46,15 +47,17 @@ def prepared_for(
     return prepared
 
 
+def in_profile(light: Light, was: bytes | None, wanted: bytes | None) -> Light:
+    if was == wanted:
+        return light
+    levels = np.rint(light.shading[None].clip(0, 255) * 257).astype(np.uint16)
+    return replace(light, shading=convert_profile(levels, was, wanted)[0] / np.float32(257))
+
+
 def _prepare(texture: Texture, zoom: float, variance_px: float, profile: bytes | None) -> Texture:
     pixels = _resized(texture.pixels, zoom) if zoom < 1 else texture.pixels
     pixels = _blurred(convert_profile(pixels, texture.icc_profile, profile), variance_px)
     pixels = _resized(pixels, zoom) if zoom > 1 else pixels
-    light = texture.light
-    if profile != texture.icc_profile:
-        levels = np.rint(light.shading[None].clip(0, 255) * 257).astype(np.uint16)
-        shading = convert_profile(levels, texture.icc_profile, profile)[0] / np.float32(257)
-        light = replace(light, shading=shading)
     x, y = (
         new / old for new, old in zip(pixels.shape[1::-1], texture.pixels.shape[1::-1], strict=True)
     )
@@ -65,7 +68,8 @@ def _prepare(texture: Texture, zoom: float, variance_px: float, profile: bytes |
         coords_px=cv2.transform(texture.coords_px[None], cv2.invertAffineTransform(to_old))[0],
         px_per_mm=texture.px_per_mm * zoom,
         confidence=texture.confidence.moved(to_old),
-        light=light,
+        light=in_profile(texture.light, texture.icc_profile, profile),
+        irises_px=None,
         icc_profile=profile,
     )
 

@@ -69,7 +69,7 @@ def analyzed_frames(
             yield replace(own, faces=[_steadied(face, pairs) for face in own.faces])
 
 
-def track_shape(tracks: Tracks, track: Track, method: Method) -> Floats:
+def _track_shape(tracks: Tracks, track: Track, method: Method) -> Floats:
     from facegraft.fitting.geometry import fit_geometry
 
     fits = [fit_geometry(each.face, method=method) for each in tracks.clearest(track, SHAPE_FRAMES)]
@@ -80,7 +80,7 @@ def _located(tracks: Tracks, chosen: list[Track], start: int, method: Method) ->
     shapes: dict[Track, Floats] = {}
     for frame in tracks.video.frames(start):
         shapes = {
-            track: shapes[track] if track in shapes else track_shape(tracks, track, method)
+            track: shapes[track] if track in shapes else _track_shape(tracks, track, method)
             for track in tracks.in_frame(frame.index, chosen)
         }
         faces = [

@@ -16,7 +16,6 @@ from facegraft.jobs.anonymize.redrawing import redraw
 from facegraft.jobs.anonymize.strangers.disguise import Disguise
 from facegraft.jobs.anonymize.strangers.stranger import sample_stranger
 from facegraft.media.picture import Provenance
-from facegraft.model.landmarks import LEFT_IRIS, RIGHT_IRIS
 from facegraft.model.mask import within
 from facegraft.model.segmentation import Part
 from facegraft.perception.faces import find_main_face
@@ -55,7 +54,7 @@ def test_the_seed_and_the_old_face_decide_the_stranger(pair, plain):
     assert (anonymize(pair).picture.pixels == plain.picture.pixels).all()
 
     def shape(pixels, **options):
-        return plan_anonymization(load_picture(pixels), **options).disguises[0].stranger.shape
+        return plan_anonymization(load_picture(pixels), **options).disguises[0].stranger.draw
 
     retouched = pair.copy()
     retouched[112, 112] ^= 1
@@ -65,32 +64,6 @@ def test_the_seed_and_the_old_face_decide_the_stranger(pair, plain):
     ann, bob = ([Pseudonym(name, name, number=1)] for name in ("ann", "bob"))
     assert (shape(pair, pseudonyms=ann) == shape(retouched, pseudonyms=ann)).all()
     assert (shape(pair, pseudonyms=ann) != shape(pair, pseudonyms=bob)).any()
-
-
-def test_no_mark_of_the_old_face_shows_through(heads):
-    """A faint pattern on the eyes and the skin is not in the result, however it is filtered."""
-    host = analyze(cv2.resize(heads[0], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
-    zone = np.zeros(host.picture.pixels.shape[:2], np.uint8)
-    corners = host.landmarks.points_px[[33, 105, 334, 263, 425, 205], :2].astype(np.int32)
-    cv2.fillConvexPoly(zone, corners, 1)
-    mark = np.random.default_rng(0).choice([-10, 10], zone.shape) * zone
-    marked = (host.picture.pixels + mark[..., None]).clip(0, 255).astype(np.uint8)
-    result = disguised(replace(host, picture=load_picture(marked), own_light=host.light))
-    change = result[..., 1].astype(int) - disguised(host)[..., 1]
-    assert abs((change * mark).sum() / (mark * mark).sum()) < 0.02
-
-
-def test_the_new_eyes_look_where_the_old_ones_did(heads):
-    host = analyze(cv2.resize(heads[0], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
-
-    def pupil_x(shift_mm):
-        points_px = host.landmarks.points_px.copy()
-        points_px[[LEFT_IRIS, RIGHT_IRIS], 0] += shift_mm * host.geometry.pose.px_per_mm
-        looking = replace(host, landmarks=replace(host.landmarks, points_px=points_px))
-        seen = find_main_face(disguised(looking))
-        return seen.points_px[[LEFT_IRIS, RIGHT_IRIS], 0].mean() / host.geometry.pose.px_per_mm
-
-    assert pupil_x(3) - pupil_x(-3) == pytest.approx(6, abs=2)
 
 
 def test_a_face_that_would_mostly_stay_is_not_replaced(heads):

@@ -1,48 +1,84 @@
+from dataclasses import replace
+
+import cv2
 import numpy as np
+import pytest
 
-from facegraft import analyze
-from facegraft.fitting.landmark_solver import landmarks_of
-from facegraft.jobs.anonymize.strangers.mimicry import impersonal
-from facegraft.jobs.anonymize.strangers.skin import sample_skin
-from facegraft.jobs.anonymize.strangers.skin_map import SkinMap
-from facegraft.model.face import Expression
-from facegraft.model.morphable import default_model
-
-
-def skin(seed, side):
-    return SkinMap(128).fitted(sample_skin(np.random.default_rng(seed), SkinMap(side)))
+from facegraft import analyze, flatten, load_picture
+from facegraft.jobs.anonymize.strangers.disguise import Disguise
+from facegraft.jobs.anonymize.strangers.stranger import KEPT_TRAITS, sample_stranger
+from facegraft.model.landmarks import INNER_LIPS
+from facegraft.perception.recognition import load_recognizer
 
 
-def test_a_stranger_is_one_person_at_every_size():
-    small = skin(1, 256)
-    assert np.abs(small - skin(1, 512)).mean() < np.abs(small - skin(2, 256)).mean() / 3
+@pytest.fixture(scope="module")
+def host(heads):
+    return analyze(cv2.resize(heads[0], None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC))
 
 
-def moves_mm(shape=0.0, **units):
-    model = default_model()
-    shape = np.broadcast_to(np.float32(shape), len(model.shape_basis))
-    coefficients = np.array([units.get(name, 0) for name in model.expression_names], np.float32)
-    own = Expression(coefficients, np.zeros((468, 3), np.float32), shape, np.zeros(2), None)
-    passed, smile = impersonal(model, own)
-    had = landmarks_of(model, shape, coefficients)
-    has = landmarks_of(model, passed.shape, passed.coefficients) + passed.residual_mm
-    return (had - model.mean_landmarks_mm)[:, :2], (has - model.mean_landmarks_mm)[:, :2], smile
+def disguised(host, pixels=None, seed=0):
+    if pixels is not None:
+        host = replace(host, picture=load_picture(pixels), own_light=host.light)
+    disguise, canvas = Disguise(host, sample_stranger(seed)), host.picture.pixels.copy()
+    disguise.wipe(canvas)
+    return flatten(canvas, [disguise.layers(load_picture(canvas))]).pixels
 
 
-def test_an_expression_passes_and_a_shape_does_not():
-    had, has, smile = moves_mm(mouthSmileLeft=0.5, mouthSmileRight=0.5, jawOpen=0.3)
-    assert np.linalg.norm(has - had) < 0.3 * np.linalg.norm(had)
-    assert smile > 0.4
-    had, has, _ = moves_mm(np.random.default_rng(0).normal(0, 1, 99))
-    assert np.linalg.norm(has) < 0.45 * np.linalg.norm(had)
+def at(host, landmark):
+    return host.landmarks.points_px[landmark, :2].astype(int).tolist()
 
 
-def test_only_the_mouth_of_the_old_face_is_at_hand(heads):
-    from facegraft.jobs.anonymize.strangers.mouth import mouth_alone
+def darkest_left_of(host, mark):
+    """How much of a dark mark is left, at its strongest and wherever it has moved to."""
+    marked = (host.picture.pixels * (1 - 0.55 * mark[..., None])).astype(np.uint8)
+    plain, changed = (each[..., 1] + 12.0 for each in (disguised(host), disguised(host, marked)))
+    return 1 - cv2.blur(changed / plain, (3, 3)).min()
 
-    host = analyze(heads[0])
-    mouth = mouth_alone(host.expression.patches, host.geometry, 1.0)
-    model = host.geometry.model
-    at_hand = mouth.confidence.at(mouth.coords_px)
-    assert not at_hand[model.region("eyes") > 0].any()
-    assert at_hand[model.region("mouth") > 0.9].mean() > 0.8
+
+@pytest.mark.parametrize("landmark", [50, 425, 199, 195])
+def test_a_mole_or_a_scar_does_not_pass(host, landmark):
+    (x, y), blank = at(host, landmark), np.zeros(host.picture.pixels.shape[:2], np.float32)
+    assert darkest_left_of(host, cv2.circle(blank.copy(), (x, y), 3, 1, -1)) < 0.15
+    assert darkest_left_of(host, cv2.line(blank, (x - 8, y - 5), (x + 8, y + 5), 1, 2)) < 0.15
+
+
+def test_a_gap_in_the_teeth_does_not_pass(host):
+    (x, top), (_, bottom) = (at(host, each) for each in INNER_LIPS[:, 6])
+    blank = np.zeros(host.picture.pixels.shape[:2], np.float32)
+    assert darkest_left_of(host, cv2.line(blank, (x, top + 3), (x, bottom - 3), 1, 2)) < 0.25
+
+
+def test_no_fine_pattern_of_the_skin_passes(host):
+    """A faint pattern on the cheeks is not in the result, however it is filtered."""
+    zone = np.zeros(host.picture.pixels.shape[:2], np.uint8)
+    for landmark in (50, 280, 205, 425):
+        cv2.circle(zone, at(host, landmark), 14, 1, -1)
+    mark = np.random.default_rng(0).choice([-10, 10], zone.shape) * zone
+    marked = (host.picture.pixels + mark[..., None]).clip(0, 255).astype(np.uint8)
+    change = disguised(host, marked)[..., 1].astype(int) - disguised(host)[..., 1]
+    assert abs((change * mark).sum() / (mark * mark).sum()) < 0.04
+
+
+def test_the_gaze_stays(host):
+    before, after = (face.expression.gaze for face in (host, analyze(disguised(host))))
+    assert np.abs(after - before).max() < 0.05
+
+
+def test_the_head_keeps_its_proportions_and_gets_other_features(host):
+    old = host.identity
+    new = sample_stranger(1).identity(old, host.geometry.model)
+    assert np.allclose(new.traits[:KEPT_TRAITS], old.traits[:KEPT_TRAITS])
+    assert np.abs(new.traits - old.traits).mean() > 0.2
+
+
+def test_a_stranger_is_neither_the_person_nor_any_sitter(shared):
+    judge = load_recognizer(shared / "judge/mobilefacenet.onnx")
+    faces = [analyze(path) for path in sorted(shared.glob("data/london/neutral_front/*"))[:12]]
+    sitters = np.array([judge.embed(face.picture.pixels, face.landmarks) for face in faces])
+    strangers = [analyze(disguised(face, seed=seed)) for seed, face in enumerate(faces)]
+    cosines = (
+        np.array([judge.embed(face.picture.pixels, face.landmarks) for face in strangers])
+        @ sitters.T
+    )
+    assert np.diag(cosines).mean() < 0.2
+    assert cosines.max() < 0.55

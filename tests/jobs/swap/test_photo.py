@@ -110,7 +110,14 @@ def test_a_blink_stays_shut_on_larger_eyes(astronaut, hopper):
         astronaut.identity,
         shape=(3 * np.array(opening) / np.linalg.norm(opening)).astype(np.float32),
     )
-    assert abs(gap_mm(pose_face(wide_eyed, blink, hopper.scene, AUTO), LEFT_EYE)) < 0.7
+    assert (
+        abs(
+            gap_mm(
+                pose_face(wide_eyed, blink, hopper.scene, replace(AUTO, transfer="relit")), LEFT_EYE
+            )
+        )
+        < 0.7
+    )
 
 
 def test_the_eyes_alone_can_be_exchanged(astronaut, hopper):

@@ -73,3 +73,12 @@ def test_face_and_neck_take_the_customers_complexion(shared, customer, model):
 def test_warnings_name_what_is_there(shared, photo, expected):
     told = " ".join(style_warnings(analyze(shared / "data" / photo)))
     assert [word for word in ("glasses", "beard", "open mouth") if word in told] == expected
+
+
+def test_a_dim_photo_does_not_darken_the_customer(style):
+    photo, cheeks = load_picture(sample_paths()[0]).pixels, [50, 280, 205, 425]
+    points_px = style.views[0].analysis.landmarks.points_px[cheeks]
+    bright, dim = (
+        colour_at(try_on((photo * gain).astype(np.uint8), style)[0], points_px) for gain in (1, 0.4)
+    )
+    assert dim == pytest.approx(bright, rel=0.15)

@@ -34,7 +34,7 @@ def disguise(
     else:
         old = picture.pixels[within(box_of(face, picture.pixels.shape))]
         content = hashlib.sha256(old.tobytes()).hexdigest()
-        stranger = sample_stranger(seed, content, unlike=host.geometry.shape)
+        stranger = sample_stranger(seed, content)
     return FaceOutcome(box, "replaced", reason, doubt, person), Disguise(host, stranger)
 
 

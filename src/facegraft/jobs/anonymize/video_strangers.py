@@ -10,11 +10,10 @@ from facegraft.jobs.anonymize.strangers.disguise import Disguise
 from facegraft.jobs.anonymize.strangers.stranger import Stranger, sample_stranger
 from facegraft.jobs.anonymize.triage import Assessment, assess
 from facegraft.jobs.anonymize.video_plan import CLEAR_VIEWS, still_gaps
-from facegraft.method import AUTO
 from facegraft.perception.panorama import is_flat
 from facegraft.perception.spots import Spot
 from facegraft.pipeline.analyze import numbered
-from facegraft.video.analysis import TrackedFace, track_shape
+from facegraft.video.analysis import TrackedFace
 from facegraft.video.following import panoramas_in
 from facegraft.video.tracks import Track, Tracks
 
@@ -41,8 +40,7 @@ class TrackStrangers:
             if track in self.named:
                 self._strangers[track] = sample_stranger(seeds[0], self.named[track].secret)
             else:
-                unlike = track_shape(tracks, track, AUTO)
-                self._strangers[track] = sample_stranger(*seeds, track.number, unlike=unlike)
+                self._strangers[track] = sample_stranger(*seeds, track.number)
             self._looks[track] = [each.look for each in tracks.clearest(track, CLEAR_VIEWS)]
             self._gaps[track] = list(still_gaps(tracks, track))
 

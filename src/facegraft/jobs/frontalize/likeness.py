@@ -54,7 +54,7 @@ def with_lips_closed(identity: Identity, model: MorphableModel) -> Identity:
     """A shape that was fitted to a smile keeps some of its gap, and the photo's residual more."""
     residual_mm = 0 if identity.residual_mm is None else identity.residual_mm
     closing_mm = _closing(model, landmarks_of(model, identity.shape) + residual_mm)
-    return replace(identity, residual_mm=residual_mm + closing_mm, seen_residual_mm=None)
+    return replace(identity, residual_mm=residual_mm + closing_mm)
 
 
 def eyes_are_shut(analysis: Analysis) -> bool:

@@ -27,7 +27,7 @@ def evenly_lit(identity: Identity, model: MorphableModel) -> Identity:
     def read(vertices: Floats) -> tuple[Floats, Floats]:
         points_px = np.ascontiguousarray(texture.coords_px[vertices], np.float32)
         colours = resample(blurred, points_px[None], cv2.BORDER_REPLICATE)[0]
-        trust = np.clip(3 * texture.facing[vertices] - 1, 0, 1) * texture.confidence.at(points_px)
+        trust = np.clip(3 * texture.quality[vertices] - 1, 0, 1) * texture.confidence.at(points_px)
         return np.log((colours + PEDESTAL) / tone[vertices]), trust
 
     (own, own_trust), (twin, twin_trust) = read(probes), read(model.mirror[probes])

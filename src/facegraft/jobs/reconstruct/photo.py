@@ -1,7 +1,6 @@
 """One 3D face from one or several photos of a person (Blanz et al. 2004, section 3)."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -10,8 +9,8 @@ import numpy as np
 from facegraft.errors import InputError
 from facegraft.fitting.geometry import fit_geometry
 from facegraft.jobs.frontalize.symmetry import evenly_lit
-from facegraft.jobs.reconstruct.views import analyze_views
-from facegraft.media.picture import Picture, PictureLike, Provenance
+from facegraft.jobs.reconstruct.views import Photos, analyze_views, as_photos
+from facegraft.media.picture import Picture, Provenance
 from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.appearance import PEDESTAL
 from facegraft.model.face import Identity
@@ -36,7 +35,7 @@ LAMP = np.array([-0.3, -0.4, -0.87], np.float32)
 
 
 def reconstruct(
-    photos: PictureLike | Analysis | Sequence[PictureLike | Analysis],
+    photos: Photos,
     *,
     method: Method | str = AUTO,
 ) -> Face:
@@ -46,9 +45,7 @@ def reconstruct(
     To choose a face, or to correct one, pass what `analyze` returns in place of its photo.
     """
     method = as_relighting(method)
-    given = (
-        [photos] if isinstance(photos, str | bytes) or not isinstance(photos, Sequence) else photos
-    )
+    given = as_photos(photos)
     check_photo_count(len(given))
     views = analyze_views(given, method)
     first, model = views[0], views[0].geometry.model
@@ -68,7 +65,8 @@ def reconstruct(
         first = replace(first, geometry=geometry)
     synthetic = any(view.picture.provenance is Provenance.COMPOSITE_SYNTHETIC for view in views)
     inputs = tuple(path for view in views for path in view.picture.inputs)
-    identity = Identity(shape, texture, synthetic)
+    traits = np.average([view.identity.traits for view in views], 0, merits * ahead**4)
+    identity = Identity(shape, texture, traits, synthetic)
     return Face(model, identity, first.expression, confidence, inputs, side_albedo)
 
 

@@ -13,6 +13,13 @@ from facegraft.storage.points import locate_by_points
 
 _log = logging.getLogger(__name__)
 
+Photos = PictureLike | Analysis | Sequence[PictureLike | Analysis]
+
+
+def as_photos(given: Photos) -> Sequence[PictureLike | Analysis]:
+    """One photo may be given bare."""
+    return given if isinstance(given, Sequence) and not isinstance(given, str | bytes) else [given]
+
 
 def analyze_views(
     photos: Sequence[PictureLike | Analysis],

@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from facegraft.errors import InputError
-from facegraft.jobs.reconstruct.views import analyze_views
-from facegraft.jobs.swap.photo import Source, as_donor, identity_for, inputs_of
+from facegraft.jobs.reconstruct.views import Photos, analyze_views, as_photos
+from facegraft.jobs.sources import Source, as_donor, identity_for, inputs_of
 from facegraft.jobs.try_on.style_checks import style_warnings
 from facegraft.media.files import PICTURE_SUFFIXES, PathLike, list_media
 from facegraft.media.picture import Picture, PictureLike
 from facegraft.method import AUTO, Method, as_relighting
 from facegraft.model.face import Identity
-from facegraft.pipeline.analyze import Analysis
 from facegraft.pipeline.backdrop import insert_under_hair, prepare_backdrop
 from facegraft.storage.hairstyles import (
     HAIRSTYLE_SUFFIX,
@@ -49,12 +48,13 @@ def try_on(
 
 def make_hairstyle(
     name: str,
-    photos: Sequence[PictureLike | Analysis],
+    photos: Photos,
     *,
     method: Method | str = AUTO,
     points: Mapping[int, PathLike] | None = None,
 ) -> Hairstyle:
     """Analyse each view of one style. `points` has files of named points, by photo from 1."""
+    photos = as_photos(photos)
     if not 1 <= len(photos) <= MAX_VIEWS:
         raise InputError(f"{name}: has {len(photos)} photos; give 1 to {MAX_VIEWS} views")
     method = replace(as_relighting(method), segment=True)
@@ -70,7 +70,7 @@ def make_hairstyle(
 
 
 def add_hairstyle(
-    photos: Sequence[PictureLike | Analysis],
+    photos: Photos,
     name: str,
     library: PathLike,
     *,

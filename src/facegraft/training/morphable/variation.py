@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facegraft.arrays import Floats
+from facegraft.arrays import Floats, Indices
 
 # No person counts as more photos than this, however many there are of them.
 PHOTOS_PER_PERSON = 5
@@ -48,3 +48,10 @@ def split_variation(
 def principal_components(factor: Floats) -> Floats:
     directions, spreads, _ = np.linalg.svd(factor, full_matrices=False)
     return np.asarray((directions * spreads).T)
+
+
+def within_people(values: Floats, person: Indices) -> Floats:
+    """(photos, n) values, less the mean of each photo's person."""
+    totals = np.zeros((person.max() + 1, values.shape[1]))
+    np.add.at(totals, person, values)
+    return np.asarray(values - totals[person] / np.bincount(person)[person, None])

@@ -1,14 +1,10 @@
 """The inside of a mouth, with its light and its opening but not its own teeth."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
-from facegraft.arrays import Floats
-from facegraft.model.face import Texture
-from facegraft.model.geometry import Geometry
-from facegraft.model.landmarks import INNER_LIPS
+from facegraft.arrays import Floats, Pixels
+from facegraft.model.landmarks import INNER_LIPS, Landmarks
 from facegraft.model.mask import Mask, box_around, within
 
 # Each pixel becomes the mean over this length of the row of teeth, which is wider than a tooth.
@@ -19,25 +15,17 @@ GAPS_MM = np.array([0, 8.3, 14.2, 19.3, 23.2, 26.5])
 GAP_WIDTH_MM, GAP_DEPTH = 0.45, 0.2
 
 
-def mouth_alone(patches: Texture, geometry: Geometry, tooth_size: float) -> Texture:
-    """The patches cut down to the mouth, so that the old eyes are not there to be shown."""
-    model, px_per_mm = geometry.model, patches.px_per_mm
-    lips_px = patches.coords_px[model.region("mouth") > 0.3]
-    box = box_around(lips_px, 2 * px_per_mm + 2, patches.pixels.shape)
-    corner_px = np.array(box[:2], np.float32)
-    pixels = patches.pixels[within(box)].astype(np.float32)
-    rims_px = model.at_landmarks(patches.coords_px)[INNER_LIPS] - corner_px
-    opening = _filled(np.concatenate([rims_px[0], rims_px[1, ::-1]]), pixels)
-    if opening.any():
-        teeth = _other_teeth(pixels, opening, rims_px[0], px_per_mm, tooth_size)
-        pixels += cv2.GaussianBlur(opening, (0, 0), 0.4 * px_per_mm)[..., None] * (teeth - pixels)
-    confidence = _filled(cv2.convexHull(lips_px - corner_px)[:, 0], pixels)
-    return replace(
-        patches,
-        pixels=cv2.convertScaleAbs(pixels),
-        coords_px=patches.coords_px - corner_px,
-        confidence=Mask(np.pad(confidence, 1), np.array([[1.0, 0, 1], [0, 1, 1]])),
-    )
+def replace_teeth(
+    canvas: Pixels, face: Landmarks, uncovered: Mask, px_per_mm: float, tooth_size: float
+) -> None:
+    """In place."""
+    box = box_around(face.points_px[INNER_LIPS.ravel()], 2 * px_per_mm + 2, canvas.shape)
+    rims_px = face.points_px[INNER_LIPS, :2] - box[:2]
+    pixels = canvas[within(box)].astype(np.float32)
+    opening = _filled(np.concatenate([rims_px[0], rims_px[1, ::-1]]), pixels) * uncovered.over(box)
+    teeth = _other_teeth(pixels, opening, rims_px[0], px_per_mm, tooth_size)
+    share = cv2.GaussianBlur(opening, (0, 0), 0.4 * px_per_mm)[..., None]
+    canvas[within(box)] = np.rint(pixels + share * (teeth - pixels))
 
 
 def _other_teeth(

@@ -1,0 +1,1 @@
+"""Training the learned transfer: `python -m facegraft.training.transfer --help`."""
