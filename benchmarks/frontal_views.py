@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import SHARED
+from benchmarks.measuring import HELD_OUT, SHARED, baseline_python
 from facegraft import NoFaceError, frontalize, load_picture
 from facegraft.evaluation.frontal import rates_by_angle, score
 from facegraft.evaluation.frontal_files import Photo
@@ -23,7 +23,7 @@ from facegraft.perception.recognition import load_recognizer
 
 def london(data: Path) -> tuple[list[Photo], list[Photo]]:
     gallery = [Photo(path, path.stem) for path in sorted(data.glob("london/neutral_front/*.jpg"))]
-    paths = sorted(data.glob("london/*_3quarter/*.jpg"))
+    paths = [path for path in sorted(data.glob("london/*_3quarter/*.jpg")) if path.name in HELD_OUT]
     return gallery, [Photo(p, p.stem, f"london, {p.parent.name.split('_')[0]}") for p in paths]
 
 
@@ -76,13 +76,12 @@ class Judge:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("python", type=Path, help="the Python of the baseline's venv")
     parser.add_argument("--shared", type=Path, default=SHARED)
     parser.add_argument("--every", type=int, default=1, help="take only every Nth probe")
     arguments = parser.parse_args()
     print(f"{'aligned by':<11}{'probes':<24}{'count':>6}{'without':>9}{'with':>7}")
     with tempfile.TemporaryDirectory() as folder:
-        judge = Judge(arguments.python, arguments.shared, Path(folder))
+        judge = Judge(baseline_python(), arguments.shared, Path(folder))
         misses = np.zeros((2, 2))
         for gallery, probes in (each(arguments.shared / "data") for each in (london, pointing04)):
             probes = probes[:: arguments.every]

@@ -7,15 +7,21 @@ import random
 import subprocess
 import sys
 import time
+import venv
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+# The London Set sitters whom the transfer has not seen, as in `facegraft.training.transfer.photos`.
+HELD_OUT = sorted(path.name for path in SHARED.glob("data/london/neutral_front/*.jpg"))[::4][:20]
 # Every program starts from cached bytecode, as after `pip install`, however it was installed.
 BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(ROOT / "build/bytecode")}
 FACEGRAFT = [sys.executable, "-m", "facegraft"]
+# What `baseline_swap.py` needs. Another build of dlib may lack vector instructions, and be slower.
+BASELINE = "dlib-bin==20.0.1.post1", "face_recognition_models", "opencv-python-headless", "scipy"
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,20 @@ class Cost:
     cpu_s: float
     peak_mb: float
     exit_code: int
+
+
+@cache
+def environment_with(name: str, *packages: str) -> Path:
+    """The `bin` folder of an environment under `build/` that has these packages and no others."""
+    folder = ROOT / "build" / name
+    if not folder.exists():
+        venv.create(folder, with_pip=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], check=True)
+    return folder / "bin"
+
+
+def baseline_python() -> Path:
+    return environment_with("baseline", *BASELINE) / "python"
 
 
 def measure(command: Sequence[str | Path], cores: Sequence[int], folder: Path) -> Cost:

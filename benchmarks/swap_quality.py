@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.measuring import SHARED, photos_in
+from benchmarks.measuring import HELD_OUT, SHARED, photos_in
 from benchmarks.segmentation import HAND_LENGTH, OBJECT_LENGTH, photographed_objects
 from facegraft.errors import NoFaceError
 from facegraft.evaluation.appearance import light_error
@@ -29,7 +29,6 @@ TURNS = {
     "Front onto three-quarter": ("neutral_front", "neutral_right_3quarter"),
     "Side onto other side": ("neutral_right_3quarter", "neutral_left_3quarter"),
 }
-LINE_UP = 20
 KEPT_LEVELS = 8
 
 
@@ -69,17 +68,15 @@ def random_pairs(method: str, count: int = 300) -> None:
     print(f"LFW: {len(rows)} of {count} complete, {nearer:.1%} nearer, light {light:.1f} L*")
 
 
-def turns(method: str, line_ups: int) -> None:
-    names = [path.name for path in photos_in(LONDON / "neutral_front")][: line_ups * LINE_UP]
-    gallery = np.array([embed(LONDON / "smiling_front" / name) for name in names])
+def turns(method: str) -> None:
+    gallery = np.array([embed(LONDON / "smiling_front" / name) for name in HELD_OUT])
     for turn, (seen, shown) in TURNS.items():
         rows = []
-        for index, name in enumerate(names):
-            first, place = index - index % LINE_UP, index % LINE_UP
-            target = LONDON / shown / names[first + (place + 1) % LINE_UP]
-            result = swap(LONDON / seen / name, target, method=method)
-            cosines = gallery[first : first + LINE_UP] @ embed(result)
-            rows.append([cosines[place], cosines.argmax() == place])
+        for place, name in enumerate(HELD_OUT):
+            for target in (HELD_OUT[place - 1], HELD_OUT[place - 7]):
+                result = swap(LONDON / seen / name, LONDON / shown / target, method=method)
+                cosines = gallery @ embed(result)
+                rows.append([cosines[place], cosines.argmax() == place])
         cosine, named = np.mean(rows, axis=0)
         print(f"{turn}: cosine {cosine:.3f}, named first {named:.1%}")
 
@@ -122,11 +119,10 @@ def cover(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--method", default="auto")
-    parser.add_argument("--line-ups", type=int, default=4, help="of 20 London Set sitters each")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     random_pairs(arguments.method)
-    turns(arguments.method, arguments.line_ups)
+    turns(arguments.method)
     occluders(arguments.method)
 
 

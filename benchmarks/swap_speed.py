@@ -16,6 +16,7 @@ from benchmarks.measuring import (
     FACEGRAFT,
     SHARED,
     Cost,
+    baseline_python,
     count_outputs,
     measure,
     photos_in,
@@ -26,14 +27,14 @@ PROGRAMS = ("facegraft", "baseline")
 
 
 def run(
-    program: str, photos: Sequence[Path], rows: int, baseline_python: Path, *, alone: bool = False
+    program: str, photos: Sequence[Path], rows: int, *, alone: bool = False
 ) -> tuple[Cost, int]:
     """The cost of one process, and the swaps that it finished. `alone` is a swap with no table."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table = write_pairs(folder, photos, rows)
         if program == "baseline":
-            command = [baseline_python, SHARED / "tools/baseline_swap.py", table]
+            command = [baseline_python(), SHARED / "tools/baseline_swap.py", table]
         elif alone:
             source, target, output = table.read_text().strip().split(",")
             command = [*FACEGRAFT, "swap", source, target, "-o", output]
@@ -52,12 +53,10 @@ def report(title: str, samples_ms: dict[str, list[tuple[float, float]]], note: s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline-python", type=Path, required=True, help="one that has dlib")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--small", type=int, default=300, help="swaps a round at 250 px")
     parser.add_argument("--large", type=int, default=40, help="swaps a round at 1,350 px")
     options = parser.parse_args()
-    python = options.baseline_python
     sizes = {
         "250 px": (photos_in(SHARED / "data/lfw"), options.small),
         "1,350 px": (photos_in(SHARED / "data/london/full_size"), options.large),
@@ -67,17 +66,17 @@ def main() -> None:
     for size, (photos, rows) in sizes.items():
         for program in PROGRAMS:
             # Untimed: it fetches models, compiles kernels and fills the file cache.
-            run(program, photos, rows + 1, python)
+            run(program, photos, rows + 1)
         per_swap, whole, finished = defaultdict(list), defaultdict(list), {}
         for turn in range(options.rounds):
             for program in PROGRAMS if turn % 2 else reversed(PROGRAMS):
-                one, _ = run(program, photos, 1, python)
-                many, finished[program] = run(program, photos, rows + 1, python)
+                one, _ = run(program, photos, 1)
+                many, finished[program] = run(program, photos, rows + 1)
                 ms = 1000 / (finished[program] - 1)
                 per_swap[program].append(
                     (ms * (many.wall_s - one.wall_s), ms * (many.cpu_s - one.cpu_s))
                 )
-                alone, _ = run(program, photos, 1, python, alone=True)
+                alone, _ = run(program, photos, 1, alone=True)
                 whole[program].append((1000 * alone.wall_s, 1000 * alone.cpu_s))
         counts = " and ".join(str(finished[program]) for program in PROGRAMS)
         report(f"A swap at {size}", per_swap, f"{counts} of {rows + 1}")
