@@ -103,7 +103,6 @@ class TransferNetwork(Constants):
     def exchange(
         self, maps: Tensor, attitudes: Tensor, both: Separated, gates: Tensor, hiding: Tensor
     ) -> Transfer:
-        both = both._replace(bands=[_unshared(band) for band in both.bands])
         (taken, lost), (given_contrast, old_contrast) = gates.chunk(2), both.contrast.chunk(2)
         source_attitude, target_attitude = attitudes[..., None, None].chunk(2)
         own_suits, mirror_suits = self.suitability(source_attitude, target_attitude)
@@ -127,7 +126,7 @@ class TransferNetwork(Constants):
         change = own * given + mirror * given.flip(3) - lost * old
         change = change + self.pyramid.up[0](self._coarse_change(both, by_band))
         seen, old_seen = maps[:, 3:].chunk(2)
-        free = old_seen * self["reach"]
+        free = old_seen * self["reach"] * (1 - (1 - hiding) * _sameness(both))
 
         # Finer than the map, only marks are exchanged. Plain skin keeps the grain of its photo.
         marked, old_marked = rising(self.near(both.bands[0].abs()), *MARKED).chunk(2)
@@ -156,9 +155,8 @@ class TransferNetwork(Constants):
         return mixed(self["to_colour"], torch.cat([added[:, :1], hue], dim=1) - removed)
 
 
-def _unshared(band: Tensor) -> Tensor:
-    """Less what a source and its target have in common. So a face on itself changes nothing."""
-    given, old = band[:, :1].chunk(2)
-    share = (average(given * old) / (average(given * given) + 1e-8)).clamp(0, 1)
-    common = share * band.chunk(2)[0]
-    return band - torch.cat([common, common])
+def _sameness(both: Separated) -> Tensor:
+    """Near 0 for two people, and 1 for a face and itself, which should change nothing."""
+    given, old = both.bands[1][:, :1].chunk(2)
+    shared = average(given * old).square() / (average(given**2) * average(old**2) + 1e-12)
+    return shared**4

@@ -7,24 +7,30 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from facegraft.model.person import SMILE
 from facegraft.training.transfer.album import Album
 from facegraft.training.transfer.gatekeeper import Verdict
 from facegraft.training.transfer.marks import Camera, Marker
 from facegraft.training.transfer.network import TransferNetwork
+from facegraft.training.transfer.pyramid import BANDS, Resizer
 from facegraft.training.transfer.separator import Separated
 
-WEIGHTS = {"clutter": 2.0, "other photo": 1.0, "likeness": 0.12, "let through": 0.5, "bends": 0.02}
+WEIGHTS = {"clutter": 0.3, "other photo": 1.0, "likeness": 0.12, "let through": 0.5, "bends": 0.02}
 # The teacher is slow and the boldness has few numbers to learn, so a step swaps few pairs.
 SWAP_COUNT = 3
 # The boldness is learnt about this effort, at which gates are neither shut nor wide open.
 EFFORT = 1.5
+# Clutter that passes does more harm than as much of the person that is lost. Where a band has less
+# energy than this, nothing shows either way.
+CLUTTER_WEIGHT, PLAIN_ENERGY = 2.0, 1e-4
 
 
 class Objective:
     def __init__(self, network: TransferNetwork, album: Album, seed: int) -> None:
         self.network, self.album, self.marker = network, album, Marker(album.arrays, seed)
+        self.near = [Resizer(size, size, 2).to(album.device) for size in network.pyramid.sizes]
 
     def __call__(self, count: int, _share: float) -> Tensor:
         terms = self.separation(count) | self.likeness()
@@ -45,7 +51,7 @@ class Objective:
         clean, has_other = verdict.clean.sigmoid(), (photos != others).float()
         personal = clean.detach() * verdict.personal.sigmoid()
         return {
-            "clutter": self._errors(shown, clean, wanted).mean(),
+            "clutter": self._surprise(shown, verdict.clean, wanted),
             "other photo": (
                 self._errors(shown, personal, self._separated(other, others)) * has_other
             ).mean(),
@@ -83,6 +89,23 @@ class Objective:
         smiles = self.album.arrays["attitude"][index, SMILE, None, None, None]
         separated: Separated = self.network.separator(maps, smiles, contrast)
         return separated
+
+    def _surprise(self, shown: Separated, logits: Tensor, wanted: Separated) -> Tensor:
+        """The cross-entropy of the gates with the share of each band's energy that is wanted.
+
+        That teaches far faster than the error of the gated bands, which is mostly no gate's fault.
+        """
+        total, pyramid = torch.zeros((), device=logits.device), self.network.pyramid
+        for level, (band, own) in enumerate(zip(shown.bands, wanted.bands, strict=True)):
+            energies = torch.cat([own[:, :1], band[:, :1] - own[:, :1]], dim=1).square()
+            energies = self.near[level](energies * shown.seen[level].square())
+            judged = self.network.to_band[max(level, 1)](logits[:, level, None])
+            own, clutter = (pyramid.down[0](energies) if level == 0 else energies).chunk(2, dim=1)
+            share = (own + PLAIN_ENERGY) / (own + PLAIN_ENERGY + CLUTTER_WEIGHT * clutter)
+            weight = (own + CLUTTER_WEIGHT * clutter + 1e-8).sqrt() * shown.seen[max(level, 1)]
+            losses = binary_cross_entropy_with_logits(judged, share, weight, reduction="sum")
+            total = total + losses / weight.sum() / BANDS
+        return total
 
     def _errors(self, shown: Separated, gates: Tensor, wanted: Separated) -> Tensor:
         """(n,): the size of the luma's error where both maps are seen, summed over the bands."""

@@ -55,7 +55,8 @@ class Stranger:
     def _mottling(self) -> Floats:
         rng, total = np.random.default_rng(self.skin_seed), np.zeros(MAP_SIZE[::-1], np.float32)
         for size_px, strength in MOTTLING:
-            layer = cv2.GaussianBlur(rng.standard_normal(total.shape, np.float32), (0, 0), size_px)
+            noise: Floats = rng.standard_normal(total.shape, np.float32)
+            layer = cv2.GaussianBlur(noise, (0, 0), size_px)
             total += strength / layer.std() * layer
         return np.asarray(total[..., None] * PIGMENT)
 
