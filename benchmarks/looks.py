@@ -27,7 +27,7 @@ Mark = Callable[[np.ndarray, Landmarks, np.random.Generator], np.ndarray]
 
 
 @cache
-def analysed(photo: Path) -> "facegraft.Analysis":
+def analysed(photo: Path) -> facegraft.Analysis:
     return facegraft.analyze(photo)
 
 

@@ -11,23 +11,22 @@ from contextlib import suppress
 from enum import EnumType
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numba.extending import is_jitted
 
-Function = TypeVar("Function", bound=Callable[..., object])
 _OPTIONS: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile on first use and cache on disk. Kernels call no BLAS, which would load SciPy."""
     return cast(Function, _compiled(function, _OPTIONS))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., object]](function: Function) -> Function:
     """A part of other kernels that runs for each pixel, and so must not cost a call."""
     return cast(Function, _compiled(function, _OPTIONS | {"forceinline": True}))
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields, replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from facegraft.errors import InputError
 
-Whose: TypeAlias = Literal["target", "source"]
-Region: TypeAlias = Literal["face", "eyes", "mouth"]
+Whose = Literal["target", "source"]
+Region = Literal["face", "eyes", "mouth"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +81,7 @@ class Method(CompositionSettings, AnalysisSettings):
         object.__setattr__(self, "strength", float(self.strength))
         object.__setattr__(self, "model", Path(self.model) if self.model else None)
 
-    def for_analysis(self) -> "Method":
+    def for_analysis(self) -> Method:
         """Its settings of analysis alone. Methods that are equal in these can share an analysis."""
         return Method(**{each.name: getattr(self, each.name) for each in fields(AnalysisSettings)})
 

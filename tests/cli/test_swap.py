@@ -172,7 +172,9 @@ def test_a_resumed_run_gives_the_pixels_of_an_unbroken_one(facegraft):
     unbroken = [pixels(f"out/{name}") for name in names]
     Path("out/deep/c.jpg").unlink()
     assert facegraft(*command, "--workers", "1").out.startswith("1 done, 2 skipped")
-    assert all(map(np.array_equal, unbroken, (pixels(f"out/{name}") for name in names)))
+    assert all(
+        map(np.array_equal, unbroken, (pixels(f"out/{name}") for name in names), strict=False)
+    )
     assert facegraft(*command, "--workers", "1", "--method", "nirkin").out.startswith("3 done.")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, cast
 
-from facegraft.batch.outcome import WORKER_DIED, Item, Outcome, Value, attempt, describe_error
+from facegraft.batch.outcome import WORKER_DIED, Outcome, attempt, describe_error
 from facegraft.errors import FacegraftError, MissingExtraError
 
 try:
@@ -30,7 +30,7 @@ RECOUNT_THREADS_S = 5.0
 _GONE = "the scheduler went away; run the batch again to resume it"
 
 
-def run_on_cluster(
+def run_on_cluster[Item, Value](
     function: Callable[[Item], Value], numbered: Iterator[tuple[int, Item]], address: str
 ) -> Iterator[Outcome[Item, Value]]:
     """Dask itself gives the items of a worker that dies to the others."""
@@ -46,7 +46,7 @@ def run_on_cluster(
             yield from _stream(client, name, iter([suspect]))
 
 
-def _stream(
+def _stream[Item](
     client: Any, name: str, numbered: Iterator[tuple[int, Item]]
 ) -> Iterator[Outcome[Item, Any]]:
     pending: dict[str, tuple[int, Item]] = {}
@@ -93,7 +93,7 @@ def _connect(address: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _installed(client: Any, function: Callable[[Item], Value]) -> Iterator[str]:
+def _installed[Item, Value](client: Any, function: Callable[[Item], Value]) -> Iterator[str]:
     """Give each worker, and each that joins later, one copy of `function`."""
     name = f"facegraft-{uuid.uuid4().hex}"
     content = io.BytesIO()

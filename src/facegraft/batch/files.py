@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from os.path import normpath
 from pathlib import Path
-from typing import TypeAlias, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from facegraft.batch.fingerprint import combine, digest_file, digest_job, digest_settings
 from facegraft.batch.plan import Task, checked
@@ -16,7 +16,7 @@ from facegraft.batch.runner import Outcome, run
 from facegraft.errors import MissingExtraError, ModelError
 from facegraft.media.files import PathLike
 
-Job: TypeAlias = Callable[..., object]
+type Job = Callable[..., object]
 """Called as `job(*inputs, output)`, all `Path`s. It writes `output`, and may return JSON."""
 
 

@@ -3,12 +3,8 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from facegraft.errors import FacegraftError
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +12,7 @@ WORKER_DIED = "its worker process died each time it was tried, perhaps for want 
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Item, Value]):
+class Outcome[Item, Value]:
     """An item, its place among the items from 0, and either its value or a one-line error."""
 
     index: int
@@ -36,7 +32,9 @@ def describe_error(error: Exception) -> str:
     return " ".join(text.splitlines())
 
 
-def attempt(function: Callable[[Item], Value], item: Item) -> tuple[Value | None, str | None]:
+def attempt[Item, Value](
+    function: Callable[[Item], Value], item: Item
+) -> tuple[Value | None, str | None]:
     """The value and no error, or no value and the error."""
     try:
         return function(item), None

@@ -34,7 +34,7 @@ class Task:
     """Settings of its own, which the job is called with."""
 
     @classmethod
-    def of(cls, *inputs: PathLike, output: PathLike, origin: str = "") -> "Task":
+    def of(cls, *inputs: PathLike, output: PathLike, origin: str = "") -> Task:
         return cls(tuple(sys.intern(os.fspath(p)) for p in inputs), os.fspath(output), origin)
 
     def __str__(self) -> str:

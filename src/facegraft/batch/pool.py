@@ -14,9 +14,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
-from typing import Generic, cast
+from typing import cast
 
-from facegraft.batch.outcome import WORKER_DIED, Item, Outcome, Value, attempt, describe_error
+from facegraft.batch.outcome import WORKER_DIED, Outcome, attempt, describe_error
 from facegraft.batch.startup import BLAS_THREAD_LIMITS, log_to, take_over_process
 from facegraft.errors import FacegraftError
 
@@ -27,7 +27,7 @@ THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", *BLAS_THREAD_LIMIT
 READY = "ready"
 
 
-def run_in_processes(
+def run_in_processes[Item, Value](
     function: Callable[[Item], Value], numbered: Iterator[tuple[int, Item]], count: int
 ) -> Iterator[Outcome[Item, Value]]:
     """Run on `count` processes. `numbered` holds at least as many items."""
@@ -52,7 +52,7 @@ def run_in_processes(
             worker.join()
 
 
-class Worker(Generic[Item, Value]):
+class Worker[Item, Value]:
     """The parent's side of one process, which is replaced if it dies."""
 
     def __init__(self, function: Callable[[Item], Value]) -> None:
@@ -70,7 +70,7 @@ class Worker(Generic[Item, Value]):
         assert self.job is not None
         try:
             message = self.pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return self._replace(self.job)
         if isinstance(message, logging.LogRecord):
             logging.getLogger(message.name).handle(message)
@@ -144,7 +144,9 @@ def _end_with_parent() -> None:
         signal.raise_signal(signal.SIGTERM)
 
 
-def _serve(function: Callable[[Item], Value], pipe: Connection, log_level: int) -> None:
+def _serve[Item, Value](
+    function: Callable[[Item], Value], pipe: Connection, log_level: int
+) -> None:
     # Ctrl-C reaches every process of the terminal, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     take_over_process()

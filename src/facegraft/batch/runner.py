@@ -4,19 +4,19 @@ from collections.abc import Callable, Generator, Iterable
 from itertools import chain, islice
 
 from facegraft.batch.cores import allowed_cores
-from facegraft.batch.outcome import Item, Outcome, Value, attempt
+from facegraft.batch.outcome import Outcome, attempt
 from facegraft.errors import InputError
 
 __all__ = ["Outcome", "run"]
 
 
-def run(
+def run[Item, Value](
     function: Callable[[Item], Value],
     items: Iterable[Item],
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> Generator[Outcome[Item, Value], None, None]:
+) -> Generator[Outcome[Item, Value]]:
     """Call `function` on each item, and yield the outcomes in the order in which they finish.
 
     Items are drawn as they are needed, and one that fails never stops the others. `workers` is

@@ -13,7 +13,6 @@ from difflib import get_close_matches
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
 
 from facegraft.errors import InputError
 from facegraft.media.files import FACE_SUFFIX, PICTURE_SUFFIXES, VIDEO_SUFFIXES, PathLike
@@ -26,7 +25,7 @@ HEAD_LINES = 50
 """The header and the separator are looked for in this many lines."""
 SEPARATORS = ",;\t|"
 
-Columns: TypeAlias = Mapping[str, Sequence[str]]
+type Columns = Mapping[str, Sequence[str]]
 """Each column's name, with the other names that a header may give it, the likeliest first."""
 
 PERSON_TITLES = [

@@ -5,9 +5,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from operator import length_hint
-from typing import TypeVar
-
-Step = TypeVar("Step")
 
 
 def say(message: str) -> None:
@@ -22,7 +19,7 @@ class StderrHandler(logging.Handler):
         say(self.format(record))
 
 
-def progress(
+def progress[Step](
     steps: Iterable[Step], description: str, *, total: int | None = None
 ) -> Iterator[Step]:
     """Pass `steps` through, with a bar if stderr is a terminal."""

@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from facegraft.batch.runner import run
 from facegraft.errors import FacegraftError, InputError
 from facegraft.media.reading import load_picture
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Work:
     progress: Callable[..., Iterable[Any]] | None = None
     """Called as `progress(outcomes, description, total=n)`, and passes the outcomes through."""
 
-    def map(
+    def map[Item, Value](
         self, function: Callable[[Item], Value], items: Sequence[Item], description: str
     ) -> list[Value]:
         """The value for each item. The first failure ends the run."""

@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias, Unpack
+from typing import Literal, Unpack
 
 from facegraft.batch.files import BatchOptions, Summary
 from facegraft.batch.plan import Task, check_folder, names_in
@@ -20,7 +20,7 @@ from facegraft.reports.folder import as_csv, check_report, write_report
 
 log = logging.getLogger(__name__)
 
-Pairing: TypeAlias = Literal["any", "same-label", "same-subject"]
+Pairing = Literal["any", "same-label", "same-subject"]
 
 MANIFEST = "manifest.csv"
 MANIFEST_COLUMNS = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,9 +15,8 @@ from facegraft.perception.calibration import calibrated
 from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.recognition import SAME_PERSON_COSINE, Recognizer, load_recognizer
 
-Seen = TypeVar("Seen", bound=Hashable)
 """A face of a photo, or a track of a video."""
-Portraits: TypeAlias = Mapping[Seen, Sequence[tuple[Pixels, Landmarks]]]
+type Portraits[Seen: Hashable] = Mapping[Seen, Sequence[tuple[Pixels, Landmarks]]]
 """One or more views of each."""
 
 # Lookalikes reach 0.57 among London's sitters and 0.59 in LFW. Raising this loses true matches.
@@ -47,7 +45,7 @@ class Person:
         """What a mere lookalike does not reach, with this recogniser."""
         return calibrated(CERTAIN_COSINE, self.recognizer)
 
-    def views_among(
+    def views_among[Seen: Hashable](
         self,
         portraits: Portraits[Seen],
         where: str,

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import cast
 
 from facegraft.errors import InputError
 from facegraft.fitting.geometry import model_for
@@ -20,9 +20,9 @@ from facegraft.model.reconstruction import Face
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.storage.points import locate_by_points
 
-Donor: TypeAlias = Analysis | Face | Identity
+Donor = Analysis | Face | Identity
 """A source that has been read."""
-Source: TypeAlias = PictureLike | Donor
+type Source = PictureLike | Donor
 
 
 def as_donor(

@@ -44,7 +44,7 @@ class Bitmap:
     colour_model: ColourModel | None = None
     """What it is saved as, where the format allows. None is RGB."""
     # These two can show the old face. `dataclasses.replace` skips them, so no edit inherits them.
-    following: "Sequence[Bitmap]" = field(default=(), init=False)
+    following: Sequence[Bitmap] = field(default=(), init=False)
     """The frames or pages after this one."""
     layers: tuple[MaskedLayer, ...] = field(default=(), init=False)
     """From the bottom up. Together they give `pixels`. Only a PSD holds them."""

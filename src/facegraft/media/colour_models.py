@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import cv2
 import imagecodecs
@@ -107,4 +107,4 @@ class Hdr:
         return self.tone_map.with_changes(self.coded, self.to_sdr(), pixels)
 
 
-ColourModel: TypeAlias = Grey | Cmyk | Hdr
+type ColourModel = Grey | Cmyk | Hdr

@@ -8,7 +8,7 @@ import io
 import struct
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Tag(NamedTuple):
     data: bytes
 
 
-Directory: TypeAlias = Mapping[int, Tag]
+type Directory = Mapping[int, Tag]
 
 
 @dataclass(frozen=True)

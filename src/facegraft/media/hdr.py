@@ -42,11 +42,11 @@ class ToneMap:
     white_nits: float = REFERENCE_WHITE_NITS
 
     @classmethod
-    def of(cls, primaries: int, transfer: int) -> "ToneMap | None":
+    def of(cls, primaries: int, transfer: int) -> ToneMap | None:
         """None if the curve is not one of HDR."""
         return cls(primaries, transfer) if transfer in (PQ, HLG) else None
 
-    def exposed_for(self, coded: Pixels) -> "ToneMap":
+    def exposed_for(self, coded: Pixels) -> ToneMap:
         """With a higher white for a bright picture, whose faces would lie among the highlights.
 
         It rises in half stops, so that the frames of a steady shot share one exposure.

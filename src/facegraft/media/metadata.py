@@ -74,7 +74,7 @@ class Metadata:
         """Whether viewers show it as a sphere, by its mark as an equirectangular projection."""
         return "equirectangular" in self.xmp.get("GPano:ProjectionType", "").lower()
 
-    def without_private(self, *, keep_time: bool = False) -> "Metadata":
+    def without_private(self, *, keep_time: bool = False) -> Metadata:
         """Colour, DPI, compression, timing and a panorama's layout. A copyright names someone."""
         photo = _with_notes(self.exif, self.notes).photo if keep_time else {}
         kept = (*xmp.PANORAMA_LAYOUT, *(xmp.CAPTURE_TIME if keep_time else ()))

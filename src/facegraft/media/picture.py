@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -134,6 +134,4 @@ class Picture(Bitmap):
         return encode_picture(shown, ".png")
 
 
-PictureLike: TypeAlias = (
-    str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray | Picture
-)
+type PictureLike = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray | Picture

@@ -123,7 +123,7 @@ def _properties(packet: bytes) -> Iterator[tuple[str, ElementTree.Element]]:
         return
     try:
         root = ElementTree.fromstring(packet.strip(b"\0 \r\n"))
-    except (ElementTree.ParseError, LookupError, ValueError):
+    except ElementTree.ParseError, LookupError, ValueError:
         return
     for rdf in root.iter(f"{{{_NAMESPACES['rdf']}}}RDF"):
         for description in rdf:

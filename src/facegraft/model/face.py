@@ -45,7 +45,7 @@ class Texture:
     """(vertices,): 0 where a shadow is too deep or too sharp for `light` to take out."""
     derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     """What was worked out from it, which the next frame or target may reuse."""
-    prepared: dict[object, "Texture"] = field(default_factory=dict, init=False, repr=False)
+    prepared: dict[object, Texture] = field(default_factory=dict, init=False, repr=False)
     """The last copy that was resized for a scene, which the next frame or target may reuse."""
 
     @property

@@ -25,7 +25,7 @@ class Mask:
     from_picture: Floats
 
     @classmethod
-    def of_parts(cls, segmentation: Segmentation, parts: Iterable[Part]) -> "Mask":
+    def of_parts(cls, segmentation: Segmentation, parts: Iterable[Part]) -> Mask:
         chosen = np.zeros(len(Part), np.float32)
         chosen[list(parts)] = 1
         probabilities = segmentation.probabilities
@@ -33,7 +33,7 @@ class Mask:
         return cls(values, segmentation.crop_from_picture)
 
     @classmethod
-    def everywhere(cls) -> "Mask":
+    def everywhere(cls) -> Mask:
         return cls(np.ones((3, 3), np.float32), np.array([[0.0, 0, 1], [0, 0, 1]]))
 
     def at(self, points_px: Floats) -> Floats:
@@ -50,16 +50,16 @@ class Mask:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         )
 
-    def on_grid_of(self, other: "Mask") -> Floats:
+    def on_grid_of(self, other: Mask) -> Floats:
         """The values at each cell of `other`."""
         height, width = other.values.shape
         return self.moved(cv2.invertAffineTransform(other.from_picture)).over((0, 0, width, height))
 
-    def within(self, box: Box) -> "Mask":
+    def within(self, box: Box) -> Mask:
         """The same mask for that part of the picture."""
         return self.moved(np.array([[1, 0, box[0]], [0, 1, box[1]]]))
 
-    def moved(self, to_picture: Floats) -> "Mask":
+    def moved(self, to_picture: Floats) -> Mask:
         """The same mask for another picture, whose pixels the (2, 3) map takes to this one's."""
         return Mask(self.values, self.from_picture @ np.vstack([to_picture, [0, 0, 1]]))
 

@@ -58,7 +58,7 @@ class Pose:
         camera[:, :2] = (camera[:, :2] - self.centre_px) * (camera[:, 2:] / self.focal_px)
         return np.asarray((camera - self.translation_mm) @ self.rotation, np.float32)
 
-    def scaled(self, factor: float) -> "Pose":
+    def scaled(self, factor: float) -> Pose:
         """The same pose in the picture resized by `factor`."""
         x, y = ((side + 0.5) * factor - 0.5 for side in self.centre_px)
         return replace(self, focal_px=self.focal_px * factor, centre_px=(x, y))

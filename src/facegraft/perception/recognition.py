@@ -82,7 +82,7 @@ class Recognizer:
         )
 
 
-def load_recognizer(model: "Recognizer | PathLike | None" = None) -> Recognizer:
+def load_recognizer(model: Recognizer | PathLike | None = None) -> Recognizer:
     """The recogniser in that `.onnx` file; by default SFace, which is fetched on first use."""
     if isinstance(model, Recognizer):
         return model

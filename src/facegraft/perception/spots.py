@@ -43,7 +43,7 @@ class Spot:
     """The view of a panorama that its pixels are those of."""
 
     @classmethod
-    def of_square(cls, square: Square, scale: float = 1.0) -> "Spot":
+    def of_square(cls, square: Square, scale: float = 1.0) -> Spot:
         (x, y), side_px, roll = square.centre_px, square.side_px, square.roll_rad
         rise_px = SQUARE_RISE * side_px
         centre_px = x + rise_px * math.sin(roll), y - rise_px * math.cos(roll)
@@ -52,7 +52,7 @@ class Spot:
         )
 
     @classmethod
-    def of_face(cls, face: Landmarks, scale: float = 1.0) -> "Spot":
+    def of_face(cls, face: Landmarks, scale: float = 1.0) -> Spot:
         centre_px, width_px, height_px = upright_box(face.points_px, face.roll_rad)
         return cls(centre_px, (scale * width_px, scale * height_px), face.roll_rad)
 
@@ -83,12 +83,12 @@ class Spot:
         """Whether the point lies on the face or at its rim."""
         return self.offset(point_px) < RIM_OFFSET
 
-    def is_at(self, other: "Spot") -> bool:
+    def is_at(self, other: Spot) -> bool:
         """Whether the two are one face. Faces that touch do not hold each other's centres."""
         is_alike = self.lens == other.lens and 0.5 < self.side_px / other.side_px < 2
         return is_alike and self.offset(other.centre_px) + other.offset(self.centre_px) < 1.6
 
-    def accounts_for(self, other: "Spot") -> bool:
+    def accounts_for(self, other: Spot) -> bool:
         """Whether the other's features lie on this face. A small face in front of it is another."""
         points_px = other.features_px()
         if self.lens:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
-from typing import TypeVar
 
 import numpy as np
 
@@ -34,8 +33,6 @@ from facegraft.perception.faces import find_faces, find_main_face
 from facegraft.perception.hidden_face import find_hidden_face
 from facegraft.perception.profiles import has_strayed
 from facegraft.perception.segmenter import segment
-
-Face = TypeVar("Face")
 
 # A step of synthesis takes longer than a whole swap, so only heads turned this far get one. A
 # narrower face than this gains nothing by it.
@@ -265,7 +262,7 @@ def locate_all(picture: Picture) -> list[Landmarks]:
     return faces
 
 
-def numbered(faces: list[Face], number: int, name: str) -> Face:
+def numbered[Face](faces: list[Face], number: int, name: str) -> Face:
     if not isinstance(number, Integral):
         raise InputError(f"{name}: {number!r} is no face; give a number from 1, or its landmarks")
     if not 1 <= number <= len(faces):

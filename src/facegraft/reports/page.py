@@ -4,7 +4,6 @@ import base64
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TypeAlias
 
 from facegraft.media.picture import Picture
 from facegraft.media.writing import encode_picture
@@ -36,7 +35,7 @@ class Html:
     markup: str
 
 
-Content: TypeAlias = Html | str
+type Content = Html | str
 
 
 def element(tag: str, /, *content: Content, **attributes: object) -> Html:

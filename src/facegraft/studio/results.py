@@ -9,7 +9,7 @@ from pathlib import Path
 from nicegui import ui
 
 from facegraft.studio.tabs import File, Tab
-from facegraft.studio.work import Value, Work
+from facegraft.studio.work import Work
 from facegraft.video.editing import Progress
 
 
@@ -24,7 +24,9 @@ class Preview(Work):
             ui.button("Draw it again", on_click=redraw).props("flat dense no-caps")
         self._mark.visible = False
 
-    async def draw(self, key: object, doing: str, job: Callable[[Progress], Value]) -> Value | None:
+    async def draw[Value](
+        self, key: object, doing: str, job: Callable[[Progress], Value]
+    ) -> Value | None:
         """What `job` returns, which the caller must show. None if there is nothing new to show."""
         self.cancel()
         self._mark.visible = key != self._shown

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from nicegui import events, ui
@@ -15,8 +15,8 @@ from facegraft.studio.pictures import Patch, patch_of
 from facegraft.studio.tabs import Tab
 from facegraft.studio.work import Work
 
-Tool: TypeAlias = Literal["pan", "pick", "paint", "box", "turn"]
-Detail: TypeAlias = Callable[[Box], Sequence[Window]]
+Tool = Literal["pan", "pick", "paint", "box", "turn"]
+type Detail = Callable[[Box], Sequence[Window]]
 """Gives a box of the stage's picture in its own pixels, and then of the one before."""
 
 DETAIL_PX = 1800

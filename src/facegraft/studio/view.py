@@ -1,18 +1,17 @@
 """What all views share: a state, the history of its changes, and the frame that shows them."""
 
 from collections.abc import Awaitable, Callable
-from typing import Generic
 
 from nicegui import events, ui
 
 from facegraft.errors import FacegraftError
-from facegraft.studio.editing.history import Exchange, History, State
+from facegraft.studio.editing.history import Exchange, History
 from facegraft.studio.tabs import Tab
 from facegraft.studio.widgets import box, button
 from facegraft.studio.work import Work, clear_errors
 
 
-class View(ui.element, Generic[State]):
+class View[State](ui.element):
     """A panel of controls beside the main area, and below that Undo, Redo and the downloads."""
 
     def __init__(self, tab: Tab, history: History[State]) -> None:

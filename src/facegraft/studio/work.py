@@ -5,15 +5,12 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from threading import Event, Lock
-from typing import TypeVar
 
 from nicegui import ui
 
 from facegraft.errors import FacegraftError
 from facegraft.studio.tabs import Tab
 from facegraft.video.editing import Progress
-
-Value = TypeVar("Value")
 
 PROGRESS_EVERY_S = 0.3
 """Work that is over sooner shows none."""
@@ -49,7 +46,7 @@ class Work(ui.element):
     def complain(self, sentence: str) -> None:
         self._error.text = sentence
 
-    async def run(
+    async def run[Value](
         self,
         doing: str,
         job: Callable[[Progress], Value],

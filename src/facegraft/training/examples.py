@@ -26,7 +26,7 @@ class Example:
     allowed: Pixels
     landmarks: Landmarks
 
-    def copy(self) -> "Example":
+    def copy(self) -> Example:
         """With pixels and labels of its own to change. The fit is shared."""
         twin = replace(self, pixels=self.pixels.copy(), allowed=self.allowed.copy())
         vars(twin)["geometry"] = self.geometry

@@ -28,7 +28,7 @@ class LabelSet:
     folder: Path
 
     @classmethod
-    def open(cls, folder: PathLike) -> "LabelSet":
+    def open(cls, folder: PathLike) -> LabelSet:
         path = Path(folder, MANIFEST)
         if not path.is_file():
             raise InputError(
@@ -50,7 +50,7 @@ class LabelSet:
         return cls(Path(folder))
 
     @classmethod
-    def open_or_create(cls, folder: PathLike) -> "LabelSet":
+    def open_or_create(cls, folder: PathLike) -> LabelSet:
         """The set in `folder`, or a new one if the folder is missing or empty."""
         path = Path(folder)
         if not (path / MANIFEST).exists():

@@ -49,7 +49,7 @@ def build_portrait(photos: list[Pixels]) -> Pixels:
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     grid = np.dstack(np.meshgrid(np.arange(WIDTH_PX), np.arange(HEIGHT_PX))).astype(np.float32)
     for _ in range(FLOW_ROUNDS):
-        aligned = list(map(_warped, photos, maps))
+        aligned = list(map(_warped, photos, maps, strict=True))
         average = _grey(np.mean(aligned, axis=0).astype(np.uint8))
         moves = [
             cv2.GaussianBlur(flow.calc(average, _grey(each), np.zeros_like(grid)), (0, 0), 4)
@@ -59,7 +59,7 @@ def build_portrait(photos: list[Pixels]) -> Pixels:
         maps = [
             _warped(m, grid + outside * (move - drift)) for m, move in zip(maps, moves, strict=True)
         ]
-    average = _crisp_average(np.array(list(map(_warped, photos, maps))), outside)
+    average = _crisp_average(np.array(list(map(_warped, photos, maps, strict=True))), outside)
     average = (average + average[:, ::-1]) / 2
     sharpened = 1.6 * average - 0.6 * cv2.GaussianBlur(average, (0, 0), 1.5)
     return np.asarray(np.rint(sharpened).clip(0, 255), np.uint8)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 import numpy as np
 
@@ -35,7 +34,7 @@ from facegraft.video.store import open_store
 from facegraft.video.streams import mapped
 from facegraft.video.tracks import Track, Tracks
 
-Progress: TypeAlias = Callable[[str, int, int | None], None]
+type Progress = Callable[[str, int, int | None], None]
 """Takes the stage, its frames so far and its total. It cancels the job by raising."""
 
 MAX_THREADS = 4

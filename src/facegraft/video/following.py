@@ -61,7 +61,7 @@ class _Seen:
     detail: Floats
 
     @staticmethod
-    def of(frame: Frame, face: Landmarks) -> "_Seen":
+    def of(frame: Frame, face: Landmarks) -> _Seen:
         patch = Patch.of(frame.pixels, face)
         return _Seen(face, patch, detail_of(patch.look))
 

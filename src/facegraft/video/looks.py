@@ -29,7 +29,7 @@ class Patch:
     grey: Pixels
 
     @staticmethod
-    def of(pixels: Pixels, face: Landmarks) -> "Patch":
+    def of(pixels: Pixels, face: Landmarks) -> Patch:
         square = square_around(face, PATCH_SCALE)
         return Patch(square, cv2.cvtColor(crop(pixels, square, PATCH_SIZE), cv2.COLOR_RGB2GRAY))
 

@@ -4,13 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from itertools import chain, repeat
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def mapped(
+def mapped[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], pool: Executor, *, ahead: int
 ) -> Iterator[Result]:
     """In order, like `pool.map`, which would take in all the items at once."""
@@ -23,7 +19,7 @@ def mapped(
         yield pending.popleft().result()
 
 
-def with_neighbours(
+def with_neighbours[Item](
     items: Iterable[Item], radius: int
 ) -> Iterator[tuple[Item, list[tuple[Item, Item]]]]:
     """Each item, and the pairs 1, 2... `radius` places before and after it that there are."""

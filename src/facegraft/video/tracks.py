@@ -54,7 +54,7 @@ class Track:
         """Between `first` and `last`, a face that is not seen is hidden or turned away."""
         return any(each.first <= frame <= each.last for each in self.stretches)
 
-    def is_seen_with(self, other: "Track") -> bool:
+    def is_seen_with(self, other: Track) -> bool:
         pairs = product(self.stretches, other.stretches)
         return any(own.first <= its.last and its.first <= own.last for own, its in pairs)
 

@@ -32,7 +32,7 @@ def test_the_command_swaps_every_frame_that_has_a_face(tmp_path, caplog, suffix)
     target, output = write(tmp_path / f"in{suffix}", frames), tmp_path / f"out{suffix}"
     Image.fromarray(head(ASTRONAUT)).save(tmp_path / "source.png")
     facegraft.swap_file(tmp_path / "source.png", target, output)
-    changes = map(changed, read(target), read(output), places)
+    changes = map(changed, read(target), read(output), places, strict=False)
     assert [each for (each,) in changes] == [True, True, False, True]
     assert "1 of the 4" in caplog.text
 

@@ -33,11 +33,11 @@ class Estimate:
     """The same components, as moves of the surface: what a face does beyond the model's units."""
 
     @property
-    def layout(self) -> "Layout":
+    def layout(self) -> Layout:
         counts = [len(self.stray), CAMERA_COUNT, len(self.geometry.shape)]
         counts += [len(self.geometry.expression), len(self.flex), len(self.texture), LIGHT_COUNT]
         ends = np.cumsum(counts).tolist()
-        return Layout(*map(slice, [0, *ends], ends))
+        return Layout(*map(slice, [0, *ends], ends, strict=False))
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Rows:
     jacobian: Floats
     first: int
 
-    def scaled(self, weight: float) -> "Rows":
+    def scaled(self, weight: float) -> Rows:
         return Rows(self.residuals * weight, self.jacobian * weight, self.first)
 
 

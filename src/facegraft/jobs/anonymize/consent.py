@@ -1,13 +1,13 @@
 """Which faces belong to the people who consented, and which only resemble them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from facegraft.jobs.anonymize.outcome import FaceOutcome
-from facegraft.jobs.matching import Person, Portraits, Seen, embed_views
+from facegraft.jobs.matching import Person, Portraits, embed_views
 from facegraft.perception.calibration import calibrated
 from facegraft.perception.recognition import SAME_PERSON_COSINE
 
@@ -38,7 +38,7 @@ class Match:
         return replace(outcome, reason=reason, near_match=name)
 
 
-def match_consenting(
+def match_consenting[Seen: Hashable](
     keep: Sequence[Person],
     portraits: Portraits[Seen],
     are_seen_together: Callable[[Seen, Seen], bool] = lambda _first, _second: True,

@@ -41,7 +41,7 @@ class Cover:
     """Whether a correction drew it. Any other cover gives way to a face that is replaced."""
 
     @classmethod
-    def of_spot(cls, spot: Spot, style: Style = "solid", area: Area = "face") -> "Cover":
+    def of_spot(cls, spot: Spot, style: Style = "solid", area: Area = "face") -> Cover:
         width_px, height_px = spot.size_px
         if area == "head":
             radii_px = (HEAD_RADIUS * max(spot.size_px),) * 2
@@ -52,7 +52,7 @@ class Cover:
         return cls(spot.centre_px, radii_px, spot.roll_rad, style=style, lens=spot.lens)
 
     @classmethod
-    def of_box(cls, box: Box) -> "Cover":
+    def of_box(cls, box: Box) -> Cover:
         """Takes in all of the box, with its corners.
 
         It is solid in any style, since nothing tells how large the faces in the box are.

@@ -82,7 +82,7 @@ def whole_number(cells: dict[str, str], column: str, where: str) -> int:
     cell = cells[column]
     try:
         number = round(float(cell))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         number = None
     if number is None or abs(number) > 2**31 or _PERHAPS_THOUSANDS.fullmatch(cell):
         raise InputError(f"{where}: {column} is {cell!r}; give a whole number, in digits alone")

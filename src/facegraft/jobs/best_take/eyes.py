@@ -37,7 +37,7 @@ class Eyes:
     """They are not too small to judge, nor behind hair, a hand or dark glasses."""
 
     @classmethod
-    def of(cls, face: Analysis) -> "Eyes":
+    def of(cls, face: Analysis) -> Eyes:
         points_px, pose = face.landmarks.points_px, face.geometry.pose
         lids_px = points_px[_LIDS]
         corners_px = lids_px[:, 0, [0, -1]]
@@ -57,10 +57,10 @@ class Eyes:
             are_seen=seen >= LEAST_SEEN_SHARE and face.landmarks.width_px >= LEAST_WIDTH_PX,
         )
 
-    def off_camera_deg(self, head: "Eyes | None" = None) -> float:
+    def off_camera_deg(self, head: Eyes | None = None) -> float:
         """How far they look past the camera, in their own head or when set into that of `head`."""
         return math.hypot((head or self).yaw_deg + self.sideways_deg, self.upward_deg)
 
-    def turn_deg(self, other: "Eyes") -> float:
+    def turn_deg(self, other: Eyes) -> float:
         """Between the two heads."""
         return math.hypot(self.yaw_deg - other.yaw_deg, self.pitch_deg - other.pitch_deg)

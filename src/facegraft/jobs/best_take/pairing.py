@@ -90,7 +90,7 @@ class Signature:
     width: float
 
     @classmethod
-    def of(cls, face: Analysis) -> "Signature":
+    def of(cls, face: Analysis) -> Signature:
         pixels, landmarks, pose = face.picture.pixels, face.landmarks, face.geometry.pose
         layout, common = _bundled()
         detail = layout.detail(pixels, landmarks)
@@ -113,7 +113,7 @@ class Signature:
             landmarks.width_px / pixels.shape[1],
         )
 
-    def likeness(self, other: "Signature") -> float:
+    def likeness(self, other: Signature) -> float:
         """All the evidence that two faces are one person's, but for their places."""
         turned = min(math.dist(self.angles_deg, other.angles_deg) / TURNED_DEG, 1)
         return float(

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
@@ -15,7 +15,6 @@ from facegraft.media.exif import parse_exif
 from facegraft.media.formats.stored import Header, Page, Samples, UnsupportedError, check_size
 from facegraft.media.metadata import PNG_NOTES, Encoding, Metadata
 
-Opened = TypeVar("Opened", bound=Image.Image)
 # The filters are the whole process's: two threads could leave "ignore" in place for good.
 _WARNINGS_LOCK = threading.Lock()
 
@@ -29,7 +28,9 @@ def read_header(file: BinaryIO) -> Header:
         ) from None
 
 
-def open_quietly(opener: Callable[[BinaryIO], Opened], file: BinaryIO) -> Opened:
+def open_quietly[Opened: Image.Image](
+    opener: Callable[[BinaryIO], Opened], file: BinaryIO
+) -> Opened:
     """Pillow warns of large pictures and of damaged EXIF; both are dealt with here."""
     with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
         return opener(file)

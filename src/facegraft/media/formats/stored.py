@@ -32,7 +32,7 @@ class Samples:
     palette_indices: Pixels | None = None
 
     @classmethod
-    def split(cls, array: Pixels) -> "Samples":
+    def split(cls, array: Pixels) -> Samples:
         """From (h, w) or (h, w, c): grey or RGB, with alpha last where c is even."""
         if array.ndim == 2:
             return cls(array[..., None])
@@ -48,7 +48,7 @@ class Samples:
             return cv2.merge([*cv2.split(self.colour), self.alpha])
         return np.ascontiguousarray(self.colour[..., 0] if self.channels == GREY else self.colour)
 
-    def on_white(self) -> "Samples":
+    def on_white(self) -> Samples:
         """Without alpha, and so that what was hidden does not come to light."""
         if self.alpha is None:
             return self
@@ -56,7 +56,7 @@ class Samples:
             return Samples(premultiplied(self.colour, self.alpha))
         return Samples(~premultiplied(~self.colour, self.alpha))
 
-    def at_8_bits(self) -> "Samples":
+    def at_8_bits(self) -> Samples:
         return Samples(to_uint8(self.colour), None if self.alpha is None else to_uint8(self.alpha))
 
 
@@ -68,7 +68,7 @@ class Page(NamedTuple):
     xmp: bytes
 
 
-def _no_frame(number: int) -> "Header":
+def _no_frame(number: int) -> Header:
     raise IndexError(number)
 
 
@@ -82,7 +82,7 @@ class Header:
     xmp: bytes = b""
     is_upright: bool = False
     """The decoder turns the picture itself, so EXIF's orientation does not apply."""
-    frame: Callable[[int], "Header"] = _no_frame
+    frame: Callable[[int], Header] = _no_frame
     """That of a later frame or page, from 1. Each is to be decoded before the next is asked for."""
 
 

@@ -1,12 +1,12 @@
 """What a user may choose about a video's coding. It loads no library, so commands start at once."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from facegraft.errors import InputError
 
-Codec: TypeAlias = Literal["h264", "hevc", "vp9", "av1", "prores", "dnxhr", "ffv1"]
-Quality: TypeAlias = Literal["low", "medium", "high", "best"]
+Codec = Literal["h264", "hevc", "vp9", "av1", "prores", "dnxhr", "ffv1"]
+Quality = Literal["low", "medium", "high", "best"]
 QUALITIES: tuple[Quality, ...] = get_args(Quality)
 
 

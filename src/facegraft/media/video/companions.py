@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 from av.container import OutputContainer
@@ -18,7 +18,7 @@ from av.stream import Stream
 from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 _log = logging.getLogger(__name__)
 _BITS_A_CHANNEL = 96_000

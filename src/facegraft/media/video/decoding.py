@@ -135,7 +135,7 @@ class Video:
             if state_of(file) != self.files[file]:
                 raise InputError(f"{file}: {CHANGED}")
 
-    def frames(self, start: int = 0) -> Generator[Frame, None, None]:
+    def frames(self, start: int = 0) -> Generator[Frame]:
         """Every frame from number `start` on, in the order of showing."""
         presentation = self.presentation
         timed = self._fields(start) if self.field_order else self._images(start)

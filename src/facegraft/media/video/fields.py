@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, pairwise
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import av
 import numpy as np
@@ -12,7 +12,7 @@ from av.filter import Graph
 
 from facegraft.arrays import Floats
 
-FieldOrder: TypeAlias = Literal["tff", "bff"]
+FieldOrder = Literal["tff", "bff"]
 """Whether the top or the bottom field is shown first."""
 
 # By FFmpeg's numbers for what a container states.

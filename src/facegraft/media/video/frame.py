@@ -27,7 +27,7 @@ class Orientation:
     flipped_down: bool = False
 
     @staticmethod
-    def of(display_matrix: tuple[int, ...] | None) -> "Orientation":
+    def of(display_matrix: tuple[int, ...] | None) -> Orientation:
         if display_matrix is None:
             return Orientation()
         a, b, _, c, d, *_ = display_matrix

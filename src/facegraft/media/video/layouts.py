@@ -23,7 +23,7 @@ class Layout:
     has_alpha: bool = False
 
     @staticmethod
-    def of(pixel_format: str) -> "Layout":
+    def of(pixel_format: str) -> Layout:
         """The least of the usual ones that holds all that FFmpeg's `pixel_format` does."""
         described = av.VideoFormat(pixel_format)
         parts = described.components

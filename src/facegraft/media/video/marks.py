@@ -35,7 +35,7 @@ class Marks:
     light_level: bytes = b""
 
     @staticmethod
-    def of(image: av.VideoFrame) -> "Marks":
+    def of(image: av.VideoFrame) -> Marks:
         return Marks(*(bytes(image.side_data.get(kind, b"")) for kind in _KINDS))
 
     @property

@@ -28,7 +28,7 @@ def spatial_sound_boxes(path: Path) -> tuple[bytes, ...]:
     with path.open("rb") as file:
         try:
             file.seek(_start_of_index(file))
-        except (struct.error, OSError, ValueError):  # FFmpeg also finds an index among damage.
+        except struct.error, OSError, ValueError:  # FFmpeg also finds an index among damage.
             return ()
         length = int.from_bytes(file.read(8)[:4])
         tracks = [body for kind, body in _boxes(file.read(max(length - 8, -1))) if kind == b"trak"]

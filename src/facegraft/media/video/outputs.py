@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 
@@ -19,7 +18,7 @@ from facegraft.media.video.marks import Marks
 from facegraft.media.video.sequences import PICTURE_COLOURS, SequenceFiles
 from facegraft.media.video.writing import Packaging, VideoFile
 
-Output: TypeAlias = VideoFile | SequenceFiles
+type Output = VideoFile | SequenceFiles
 
 _MATTE_CODECS = {".mov": Compression("prores"), ".mkv": Compression("ffv1")}
 

@@ -64,7 +64,7 @@ class PartWriter:
         self.finished = sum(lengths) * (2 if encoding.field_order else 1)
         """How many frames an earlier run has left here."""
 
-    def __enter__(self) -> "PartWriter":
+    def __enter__(self) -> PartWriter:
         return self
 
     def __exit__(

@@ -131,5 +131,5 @@ def _colour_tags(image: av.VideoFrame) -> ColourTags:
     return ColourTags(matrix, image.color_primaries, image.color_trc, image.color_range)
 
 
-def _fraction(ratio: "av.AVRational | None") -> Fraction | None:
+def _fraction(ratio: av.AVRational | None) -> Fraction | None:
     return Fraction(ratio.numerator, ratio.denominator) if ratio else None

@@ -36,7 +36,7 @@ _log = logging.getLogger(__name__)
 class ImageSequence(Video):
     first_number: int
 
-    def frames(self, start: int = 0) -> Generator[Frame, None, None]:
+    def frames(self, start: int = 0) -> Generator[Frame]:
         for index, file in enumerate(list(self.files)[start:], start):
             picture = load_picture(file)
             self.check_unchanged(file)
@@ -107,7 +107,7 @@ class SequenceFiles:
         for file in {_file_of(self.path, self._first), *_numbered_files(self.path).values()}:
             check_output(file, filter(None, [by_identity.get(_identity(file))]), force)
 
-    def writer(self, folder: Path) -> "PictureWriter":
+    def writer(self, folder: Path) -> PictureWriter:
         return PictureWriter(folder / f"%d{self.path.suffix}", self._video, self._packaging)
 
     def finish(self, folder: Path) -> None:
@@ -125,7 +125,7 @@ class PictureWriter:
     video: Video
     packaging: Packaging
 
-    def __enter__(self) -> "PictureWriter":
+    def __enter__(self) -> PictureWriter:
         self.finished = next(n for n in count() if not _file_of(self.pattern, n).exists())
         return self
 

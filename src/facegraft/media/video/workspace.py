@@ -40,7 +40,7 @@ def workspace(output: Path, fingerprint: str) -> Iterator[Path]:
         folder.mkdir(exist_ok=True)
         yield folder
         is_over = True
-    except (InputError, ModelError):
+    except InputError, ModelError:
         is_over = True
         raise
     except KeyboardInterrupt:

@@ -28,7 +28,7 @@ class Surface:
     albedo: Pixels
     roughness: float = 0.7
 
-    def keeping(self, triangles: Indices) -> "Surface":
+    def keeping(self, triangles: Indices) -> Surface:
         """With these triangles alone, and the vertices that they use."""
         used, renumbered = np.unique(triangles, return_inverse=True)
         return replace(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from threading import RLock
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,8 +23,7 @@ from facegraft.perception.segmenter import FINE_SIZE, head_square, move_points
 from facegraft.pipeline.analyze import Analysis, analyze
 from facegraft.studio.editing.window import Window, window_on
 
-Point: TypeAlias = tuple[float, float]
-Value = TypeVar("Value")
+type Point = tuple[float, float]
 
 CLOSE_UP_PX = 800
 CLOSE_UP_REACH = 0.6
@@ -69,11 +68,11 @@ class EditedFace:
     _lock: AbstractContextManager[object] = field(default_factory=RLock, repr=False)
 
     @classmethod
-    def placed(cls, picture: Picture, points_px: Mapping[str, Point]) -> "EditedFace":
+    def placed(cls, picture: Picture, points_px: Mapping[str, Point]) -> EditedFace:
         """A face that was not found, from four or more of `NAMED_POINTS`."""
         return cls(picture, landmarks_from_points(picture.pixels, points_px), given_px=points_px)
 
-    def edited(self, edit: Move | Stroke) -> "EditedFace":
+    def edited(self, edit: Move | Stroke) -> EditedFace:
         """A placed face is fitted anew when a point moves, so that no trace of a slip stays."""
         if self.given_px and isinstance(edit, Move):
             placed = self.placed(self.picture, {**self.given_px, edit.name: edit.to_px})
@@ -132,7 +131,7 @@ class EditedFace:
             return face
         return replace(face, segmentation=_outline_as_face(landmarks))
 
-    def _kept(self, stage: object, given: object, work_out: Callable[[], Value]) -> Value:
+    def _kept[Value](self, stage: object, given: object, work_out: Callable[[], Value]) -> Value:
         with self._lock:
             latest = self._latest.get(stage)
             if latest is None or latest[0] != given:

@@ -3,11 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from facegraft.media.files import write_whole
-
-State = TypeVar("State")
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class Exchange:
                     write_whole(path, content)
 
 
-class History(Generic[State]):
+class History[State]:
     """`commit` makes a step. Setting `state` makes none, which suits a mere selection."""
 
     def __init__(

@@ -38,7 +38,7 @@ class Photo:
     """In a video, the frames of each face."""
 
     @classmethod
-    def of(cls, picture: Picture) -> "Photo":
+    def of(cls, picture: Picture) -> Photo:
         """A photo without a face is no error, since one can be placed by hand."""
         try:
             found = dict(enumerate(locate_all(picture), 1))
@@ -55,7 +55,7 @@ class Photo:
         return cls(picture, window_on(picture, PREVIEW_PX), faces, thumbnails, main)
 
     @classmethod
-    def of_video(cls, video: Path, name: str, progress: Progress | None = None) -> "Photo":
+    def of_video(cls, video: Path, name: str, progress: Progress | None = None) -> Photo:
         """Its faces are its tracks, and its picture is a frame that shows the main one clearly."""
         with track_faces(video, progress=progress) as tracks:
             main = tracks.main()
@@ -75,7 +75,7 @@ class Photo:
         return cls(picture, preview, faces, thumbnails, main.number, video, spans=spans)
 
     @classmethod
-    def of_reconstruction(cls, face: Face, name: str) -> "Photo":
+    def of_reconstruction(cls, face: Face, name: str) -> Photo:
         """A source that is finished, and so has no face to correct."""
         picture = replace(render_head(face, size_px=THUMBNAIL_PX), name=name)
         return cls(picture, window_on(picture, PREVIEW_PX), {}, {1: picture}, 1, None, face)
@@ -84,7 +84,7 @@ class Photo:
     def is_correctable(self) -> bool:
         return not (self.reconstruction or self.video)
 
-    def with_face(self, number: int, face: EditedFace) -> "Photo":
+    def with_face(self, number: int, face: EditedFace) -> Photo:
         """With a face corrected, or under a new number added."""
         is_known = number in self.faces and self.faces[number].found is face.found
         thumbnail = self.thumbnails[number] if is_known else _thumbnail(self.picture, face.found)

@@ -43,7 +43,7 @@ class DrawnBox:
     """One in a photo. In a video, those that follow it."""
 
     @classmethod
-    def on_photo(cls, box: Box) -> "DrawnBox":
+    def on_photo(cls, box: Box) -> DrawnBox:
         return cls(box, None, (Correction(box, "add"),))
 
     def holds(self, face: FaceOutcome) -> bool:
@@ -102,7 +102,7 @@ class Review:
             if row.action == "cover" and any(row.box == face.box for face in replaced)
         ]
 
-    def deciding(self, index: int, status: Status) -> "Review":
+    def deciding(self, index: int, status: Status) -> Review:
         face = self.original.first.faces[index]
         if status == "spared" and any(
             drawn.holds(face) and not drawn.is_about(face) for drawn in self._boxes
@@ -114,10 +114,10 @@ class Review:
         new = [] if status == as_it_was else [Choice(index, status)]
         return replace(self, decisions=(*others, *new))
 
-    def with_box(self, drawn: DrawnBox) -> "Review":
+    def with_box(self, drawn: DrawnBox) -> Review:
         return replace(self, decisions=(*self.decisions, drawn))
 
-    def without_box(self, drawn: DrawnBox) -> "Review":
+    def without_box(self, drawn: DrawnBox) -> Review:
         return replace(self, decisions=tuple(e for e in self.decisions if e is not drawn))
 
     def entries(self, result: Result | None) -> list[Entry]:
@@ -195,11 +195,11 @@ class ReviewState:
             return self.request(review) not in review.original.results
         return isinstance(review.original, RunFile) and bool(review.decisions)
 
-    def showing(self, at: int) -> "ReviewState":
+    def showing(self, at: int) -> ReviewState:
         at = max(min(at, len(self.reviews) - 1), 0)
         return self if at == self.at else replace(self, at=at, frame=None)
 
-    def with_uploads(self, uploads: Sequence[Upload]) -> "ReviewState":
+    def with_uploads(self, uploads: Sequence[Upload]) -> ReviewState:
         """The most doubtful of them is shown.
 
         A file that is dropped twice is listed once, since a table could not tell the two apart.
@@ -218,12 +218,12 @@ class ReviewState:
         )
         return replace(self, reviews=tuple(reviews), at=at, frame=None)
 
-    def revised(self, original: Original, revise: Callable[[Review], Review]) -> "ReviewState":
+    def revised(self, original: Original, revise: Callable[[Review], Review]) -> ReviewState:
         """If that file has left the list meanwhile, nothing changes."""
         reviews = (revise(each) if each.original is original else each for each in self.reviews)
         return replace(self, reviews=tuple(reviews))
 
-    def without_shown(self) -> "ReviewState":
+    def without_shown(self) -> ReviewState:
         reviews = self.reviews[: self.at] + self.reviews[self.at + 1 :]
         return replace(self, reviews=reviews, frame=None).showing(self.at)
 
@@ -257,7 +257,10 @@ def _as_in(results: Sequence[FaceOutcome], asked: FaceOutcome) -> FaceOutcome:
 
 def _overlap(first: Box, second: Box) -> float:
     """Intersection over union."""
-    common = (*map(max, first[:2], second[:2]), *map(min, first[2:], second[2:]))
+    common = (
+        *map(max, first[:2], second[:2], strict=True),
+        *map(min, first[2:], second[2:], strict=True),
+    )
     both, *each = (max(b[2] - b[0], 0) * max(b[3] - b[1], 0) for b in (common, first, second))
     return both / max(sum(each) - both, 1)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from facegraft.compositing.layers import Layers
 from facegraft.jobs.sources import Donor
@@ -21,7 +21,7 @@ from facegraft.studio.editing.window import Window, seen_through
 from facegraft.video.editing import Edit, Progress, VideoSettings, edit_video
 from facegraft.video.tracks import Tracks
 
-Role: TypeAlias = Literal["source", "target"]
+Role = Literal["source", "target"]
 
 MOST_BYTES = 500_000_000
 """Of the pictures that the history keeps for Undo."""
@@ -175,7 +175,7 @@ class SwapState:
             return self.chosen.number if self.chosen else None
         return self.chosen_host or next(iter(self.pairs), self.target.main if self.target else None)
 
-    def with_photo(self, role: Role, photo: Photo) -> "SwapState":
+    def with_photo(self, role: Role, photo: Photo) -> SwapState:
         """A source joins the tray, and a target replaces the last.
 
         A photo without a face changes nothing in the swap, and waits for one to be placed.
@@ -189,7 +189,7 @@ class SwapState:
         pairs = {photo.main: self.chosen} if self.chosen else {}
         return replace(state, target=photo, pairs=pairs, is_paired_by_hand=False, chosen_host=None)
 
-    def without_source(self) -> "SwapState":
+    def without_source(self) -> SwapState:
         """Without the photo of the chosen face."""
         gone = self.photo("source")
         sources = tuple(photo for photo in self.sources if photo is not gone)
@@ -200,7 +200,7 @@ class SwapState:
             return state.choosing(SourceFace(sources[-1].picture, sources[-1].main))
         return state
 
-    def choosing(self, donor: SourceFace) -> "SwapState":
+    def choosing(self, donor: SourceFace) -> SwapState:
         """It goes to the target's main face if that is the only one, or if none is paired yet."""
         target, pairs = self.target, self.pairs
         if (
@@ -211,7 +211,7 @@ class SwapState:
             pairs = {target.main: donor}
         return replace(self, chosen=donor, pairs=pairs)
 
-    def toggled(self, host: int) -> "SwapState":
+    def toggled(self, host: int) -> SwapState:
         """A face of the target that is replaced gets its own back. Any other gets the chosen."""
         pairs = dict(self.pairs)
         if not pairs.pop(host, None) and self.chosen:
@@ -220,7 +220,7 @@ class SwapState:
             return self
         return replace(self, pairs=pairs, is_paired_by_hand=True, chosen_host=None)
 
-    def with_face(self, role: Role, number: int, face: EditedFace) -> "SwapState":
+    def with_face(self, role: Role, number: int, face: EditedFace) -> SwapState:
         """With a face corrected or added. If its photo has gone meanwhile, nothing changes."""
 
         def changed(photo: Photo) -> Photo:
@@ -230,11 +230,11 @@ class SwapState:
             return replace(self, sources=tuple(map(changed, self.sources)))
         return replace(self, target=changed(self.target) if self.target else None)
 
-    def with_placing(self, role: Role, placing: Placing | None) -> "SwapState":
+    def with_placing(self, role: Role, placing: Placing | None) -> SwapState:
         others = {key: each for key, each in self.placing.items() if key != role}
         return replace(self, placing=(others | {role: placing}) if placing else others)
 
-    def with_placed(self, role: Role, face: EditedFace) -> "SwapState":
+    def with_placed(self, role: Role, face: EditedFace) -> SwapState:
         """The face that was being placed is finished, and takes over any automatic pairing."""
         placed_in = self.placing[role].photo
         photos = self.sources if role == "source" else filter(None, [self.target])

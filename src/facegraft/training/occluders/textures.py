@@ -1,7 +1,6 @@
 """Random surfaces, so varied that the only thing they share is not being a face."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,13 +10,11 @@ from facegraft.arrays import Floats, Pixels
 from facegraft.training import labels
 from facegraft.training.examples import EXAMPLE_SIZE, Example
 
-Choice = TypeVar("Choice")
-
 TEXTURE_SIZE = 128
 _SHAPE = TEXTURE_SIZE, TEXTURE_SIZE
 
 
-def pick(rng: Generator, choices: Sequence[Choice]) -> Choice:
+def pick[Choice](rng: Generator, choices: Sequence[Choice]) -> Choice:
     return choices[int(rng.integers(len(choices)))]
 
 

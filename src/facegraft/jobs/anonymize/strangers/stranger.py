@@ -55,7 +55,7 @@ class Stranger:
     def _mottling(self) -> Floats:
         rng, total = np.random.default_rng(self.skin_seed), np.zeros(MAP_SIZE[::-1], np.float32)
         for size_px, strength in MOTTLING:
-            noise: Floats = rng.standard_normal(total.shape, np.float32)
+            noise = rng.normal(0, 1, MAP_SIZE[::-1])
             layer = cv2.GaussianBlur(noise, (0, 0), size_px)
             total += strength / layer.std() * layer
         return np.asarray(total[..., None] * PIGMENT)
