@@ -178,3 +178,23 @@ def test_a_mouth_alone_brings_its_smile_and_leaves_the_eyes(shared):
     )
     eyes = area(calm, LEFT_EYE, RIGHT_EYE)
     assert cv2.absdiff(result.picture.pixels, calm.picture.pixels)[eyes].mean() < 1.5
+
+
+def test_the_edge_of_a_sources_shadow_does_not_come_along(sitters):
+    source, target = sitters
+    above = np.arange(len(source.picture.pixels)) < source.landmarks.points_px[151, 1]
+    shaded = repainted(source, source.picture.pixels * np.where(above, 0.55, 1)[:, None, None])
+    change = log_change(swap(source, target), swap(shaded, target))
+    reach = round(3 * target.geometry.pose.px_per_mm)
+    steps = cv2.blur(np.roll(change, reach, 0) - np.roll(change, -reach, 0), (4 * reach, 3))
+    assert np.abs(steps[spot(target, 151, 12)]).max() < 0.45 * -np.log(0.55)
+
+
+def test_the_edge_of_a_targets_shadow_stays_sharp(sitters):
+    source, target = sitters
+    above = np.arange(len(target.picture.pixels)) < target.landmarks.points_px[CHEEK, 1]
+    shaded = repainted(target, target.picture.pixels * np.where(above, 0.55, 1)[:, None, None])
+    change = log_change(swap(source, target), swap(source, shaded))
+    reach = round(2 * target.geometry.pose.px_per_mm)
+    steps = cv2.blur(np.roll(change, reach, 0) - np.roll(change, -reach, 0), (4 * reach, 3))
+    assert steps[spot(target, CHEEK, 8)].min() < 0.6 * np.log(0.55)

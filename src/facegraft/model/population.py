@@ -1,7 +1,7 @@
 """How people differ, in their flat map and their shape together. Strangers are drawn from it.
 
 A person's *kind* is the few directions in which a recogniser finds people to differ most. They go
-with apparent sex, age and origin, though nothing is labelled or named so.
+with apparent sex and origin, though nothing is labelled or named so.
 """
 
 from dataclasses import dataclass, fields
@@ -34,6 +34,8 @@ class Population:
     """(kinds, components)."""
     by_chance: Floats
     """(components, components)."""
+    free: Floats
+    """(height, width / 2): the share of the draw that shows. The kind alone decides on a beard."""
     to_place: Floats
     """From `features` and a 1 to the kind and the draw."""
 
@@ -45,9 +47,10 @@ class Population:
 
     def person(self, kind: Floats, draw: Floats) -> tuple[Floats, Floats]:
         """A whole (height, width, 3) map of log colour, and the traits that go with it."""
-        scores = (kind @ self.by_kind + draw @ self.by_chance).astype(np.float32)
-        half = (self.mean_map + np.tensordot(scores, self.maps, 1)).transpose(1, 2, 0)
-        return np.hstack([half, half[:, ::-1]]), self.mean_traits + scores @ self.traits
+        scores = np.array([kind @ self.by_kind, draw @ self.by_chance], np.float32)
+        of_kind, of_chance = np.tensordot(scores, self.maps, 1)
+        half = (self.mean_map + of_kind + self.free * of_chance).transpose(1, 2, 0)
+        return np.hstack([half, half[:, ::-1]]), self.mean_traits + scores.sum(0) @ self.traits
 
 
 def departure(planes: Floats, mean_map: Floats) -> Floats:

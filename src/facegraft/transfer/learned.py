@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facegraft.arrays import Pixels, Scalar
+from facegraft.arrays import Floats, Pixels
 from facegraft.method import Method
 from facegraft.model.appearance import LUMA
 from facegraft.model.face import Identity, Scene, Texture
@@ -16,6 +16,8 @@ from facegraft.transfer.relighting import complexion_gain
 from facegraft.transfer.resampling import prepared_for
 from facegraft.transfer.skin import paint_skin
 
+# The share of a fine mark that goes if the source has nothing as fine. All would leave a blur.
+LOST_UNREPLACED = 0.55
 # Over this range of levels, red, green and blue lose these shares of a darkening.
 NEAR_WHITE, SHADE_LOST = (200, 250), np.array([0.75, 0.3, 0.0], np.float32)[:, None, None]
 
@@ -48,7 +50,7 @@ def repaint(
     strength = np.float32(method.strength)
     share = strength * (1 - shut_lids(scene, planned.target))
     under = np.ascontiguousarray(scene.picture.pixels[within(box)])
-    gates = planned.gates * (share * _fine_share(identity.texture, scene))
+    gates = planned.gates * (share * _fine_shares(identity.texture, scene))
     change = change * share
     if method.skin == "source":
         face = map_layout(model).interpolate(model.region("face")) * strength
@@ -63,7 +65,9 @@ def repaint(
     return pixels
 
 
-def _fine_share(source: Texture, scene: Scene) -> Scalar:
-    """0 if either photo has nothing finer than its map. The target then keeps its own grain."""
-    px_per_mm = min(source.px_per_mm, scene.geometry.pose.px_per_mm)
-    return np.float32(np.interp(px_per_mm / MAP_PX_PER_MM, (1, 1.7), (0, 1)))
+def _fine_shares(source: Texture, scene: Scene) -> Floats:
+    """For each of the `gates`: 0 if its photo, as it is drawn, has nothing finer than the map."""
+    px_per_mm = np.array([source.px_per_mm, scene.geometry.pose.px_per_mm], np.float32)
+    given, old = ramp(px_per_mm / MAP_PX_PER_MM, 1, 1.7)
+    lost = old * max(given, LOST_UNREPLACED)
+    return np.array([min(given, old), min(given, old), lost], np.float32)[:, None, None]

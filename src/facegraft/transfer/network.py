@@ -14,7 +14,7 @@ from facegraft.transfer.maps import FaceMap
 
 INPUT_NAMES = "maps", "attitudes", "effort", "hiding"
 # Added to the logit of every gate. More gives more likeness, and more of the source's light.
-EFFORT, HIDING_EFFORT = 1.5, 5.0
+EFFORT, HIDING_EFFORT = 1.0, 5.0
 OUTPUT_NAMES = "change", "gates"
 
 

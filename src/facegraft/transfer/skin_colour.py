@@ -52,5 +52,7 @@ def _lift(texture: Texture, model: MorphableModel) -> float:
     lift = BRIGHTEST / max(float(np.quantile(texture.pixels[::3, ::3].max(axis=2), 0.995)), 20)
     if iris := read_iris(texture, model):
         white = float(iris.white @ LUMA)
-        lift = max(min(lift, CLEAREST_WHITE / white), DIMMEST_WHITE / white)
+        # Whites are dim in the shade of a brim or of spectacles too, but then the skin is not.
+        dim = min(DIMMEST_WHITE / white, DIMMEST_WHITE / float(shown_level(texture.light) @ LUMA))
+        lift = max(min(lift, CLEAREST_WHITE / white), dim)
     return max(lift, 1.0)

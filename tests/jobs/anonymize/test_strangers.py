@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from facegraft import analyze, flatten, load_picture
+from facegraft import analyze, flatten, load_picture, sample_paths
 from facegraft.jobs.anonymize.strangers.disguise import Disguise
 from facegraft.jobs.anonymize.strangers.stranger import KEPT_TRAITS, sample_stranger
 from facegraft.model.landmarks import INNER_LIPS
@@ -57,6 +57,12 @@ def test_no_fine_pattern_of_the_skin_passes(host):
     marked = (host.picture.pixels + mark[..., None]).clip(0, 255).astype(np.uint8)
     change = disguised(host, marked)[..., 1].astype(int) - disguised(host)[..., 1]
     assert abs((change * mark).sum() / (mark * mark).sum()) < 0.04
+
+
+def test_spectacles_do_not_pass():
+    host = analyze(sample_paths()[1])
+    assert host.spectacles
+    assert analyze(disguised(host)).spectacles is None
 
 
 def test_the_gaze_stays(host):

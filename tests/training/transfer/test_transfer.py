@@ -115,3 +115,12 @@ def test_nobody_who_is_measured_is_trained_on(shared):
     tested |= {f"london {name[:3]}" for name in held_out_sitters(data)}
     assert len(tested) > 1000 < len(people)
     assert not people & tested
+
+
+def test_a_forehead_that_is_half_hidden_is_not_exchanged(arrays):
+    album = Album(arrays, Teacher())
+    network, given = TransferNetwork(album.arrays).eval(), first_pair(album)
+    given["maps"][:, 3] = 1
+    clear = network(**given).gates[0, :, 12:18, 62:74]
+    given["maps"][0, 3, :32, :56] = 0
+    assert clear.max() > 0.1 > 5 * network(**given).gates[0, :, 12:18, 62:74].max()

@@ -5,7 +5,7 @@ import numpy as np
 
 from facegraft.arrays import Floats
 from facegraft.fitting.view import broad_normals
-from facegraft.model.landmarks import BROWS, LEFT_EYE, OUTER_LIPS, RIGHT_EYE, loop
+from facegraft.model.landmarks import BROWS, INNER_LIPS, LEFT_EYE, OUTER_LIPS, RIGHT_EYE, loop
 from facegraft.model.mask import ramp
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.person import ShapeRegressor
@@ -16,6 +16,8 @@ from facegraft.rendering.rasteriser import rasterise
 from facegraft.transfer.maps import MAP_SIZE, face_map, map_coords_px, map_layout
 
 CROP_PX = 150
+# Where the lips meet is part of the expression, and this share of it stays as it is.
+LIP_LINE_KEPT = 0.7
 # Where the teacher expects the eyes, the tip of the nose and the corners of the mouth.
 TEMPLATE_PX = np.array([(47.3, 46.4), (99.5, 46.3), (73.0, 76.0), (50.0, 103.0), (97.0, 103.0)])
 
@@ -73,15 +75,19 @@ def map_constants(model: MorphableModel, regressor: ShapeRegressor) -> dict[str,
     inside = ramp(np.minimum.outer(down, across), 0, 8)
     reach = layout.interpolate(model.region("face") * ramp(z, 62, 40)) * inside
     lips = drawn([loop(OUTER_LIPS)], filled=True, soft_px=0.6)
+    lip_line = ramp(drawn(list(INNER_LIPS), filled=False, soft_px=1.0), 0.1, 0.6)
     beard = layout.interpolate(ramp(y + 0.25 * np.abs(x), 50, 62) * ramp(y, 25, 40))
     beside_mouth = ramp(np.hypot((np.abs(x) - 35) / 24, (y - 62) / 42), 1.1, 0.7)
+    brows_px = landmarks_px[np.ravel(BROWS)]
+    brow_line = np.interp(np.arange(MAP_SIZE[0]), *brows_px[brows_px[:, 0].argsort()].T)
+    above_brows = ramp(brow_line - np.arange(MAP_SIZE[1])[:, None], 2, 6)
     eyes = LEFT_EYE, RIGHT_EYE
     at_rest = np.zeros(len(model.shape_basis), np.float32)
     moves_mm = [model.vertices(at_rest, None, each) - model.mean_mm for each in regressor.traits_mm]
     half = MAP_SIZE[0] // 2, MAP_SIZE[1] // 2
     return {
         "skin": 1 - layout.interpolate(_openings(model)),
-        "reach": cv2.GaussianBlur(reach, (0, 0), 1.5),
+        "reach": cv2.GaussianBlur(reach, (0, 0), 1.5) * (1 - LIP_LINE_KEPT * lip_line),
         # Toward a camera on the side to which the head has turned, and toward one in front.
         "normals": -cv2.GaussianBlur(
             layout.interpolate(broad_normals(model)[:, ::2]), (0, 0), 2
@@ -89,6 +95,7 @@ def map_constants(model: MorphableModel, regressor: ShapeRegressor) -> dict[str,
         "nose": layout.interpolate(ramp(np.hypot(x / 27, (y - 31) / 27), 1.1, 0.75)),
         "inner": layout.interpolate(ramp(np.hypot(x / 70, (y - 28) / 80), 1, 0.6)),
         "folds": np.maximum(layout.interpolate(beside_mouth) * (1 - lips), 0.6 * lips),
+        "forehead": cv2.blur(above_brows + above_brows[:, ::-1], (7, 1)) / 2,
         "lips": lips,
         "brows": drawn(list(BROWS), filled=True, soft_px=1.0),
         "lash_line": drawn([eye[0] for eye in eyes], filled=False, soft_px=0.7),

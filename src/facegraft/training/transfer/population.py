@@ -15,6 +15,8 @@ RANK, COMPONENT_COUNT, KIND_COUNT = 160, 48, 3
 # A trait's standard deviation counts as this much log colour over this many texels, squared.
 TRAIT_WEIGHT = 1.0
 PLACE_RIDGE = 12.0
+# Left to chance, half a beard would fall on anyone, and look like dirt.
+BEARD_HELD = 0.8
 
 
 def learn_population(arrays: Mapping[str, Floats]) -> Population:
@@ -66,6 +68,7 @@ def learn_population(arrays: Mapping[str, Floats]) -> Population:
         traits=components[:, mean_map.size :] / TRAIT_WEIGHT,
         by_kind=by_kind,
         by_chance=(directions * np.sqrt(variances.clip(0))) @ directions.T,
+        free=1 - BEARD_HELD * cv2.blur(arrays["beard"], (5, 5))[:, : mean_map.shape[2]],
         to_place=np.linalg.solve(seen.T @ seen + ridge, seen.T @ places),
     )
 

@@ -37,7 +37,7 @@ class Stranger:
     tooth_size: float
 
     def identity(self, old: Identity, model: MorphableModel) -> Identity:
-        """This person, of the same apparent age, sex and origin as the one whom they replace."""
+        """This person, of the same apparent sex and origin as the one whom they replace."""
         people = population()
         kind, own = people.place(face_map(old.texture, model).planes, old.traits)
         own /= np.linalg.norm(own)
