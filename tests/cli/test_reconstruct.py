@@ -72,7 +72,7 @@ def test_a_mistake_is_told_in_one_line_and_writes_nothing(facegraft, line, messa
 
 @pytest.mark.parametrize("options", ["auto", "nirkin", "blanz", "auto --face all --visible-label"])
 def test_the_layers_stack_to_the_result(facegraft, options):
-    line = f"swap source.jpg group.png -o out.png --layers layers --method {options}"
+    line = f"swap target.jpg group.png -o out.png --layers layers --method {options}"
     assert facegraft(*line.split()).code == 0
     stack = Image.new("RGBA", (1024, 512))
     for name in ("background", "face", "hair"):

@@ -18,7 +18,7 @@ from facegraft.video.looks import Patch, fine_contrast
 FEATURES = ((9, 9, 23, 21), (25, 9, 39, 21), (15, 24, 33, 38))
 SLACK = 5
 """How far the landmarks of a half hidden face may be off."""
-RECOGNISED, UNCHANGED = 0.7, 0.95
+RECOGNISED, UNCHANGED = 0.7, 0.98
 """Correlations: with the face's clear looks, and between the frame and its result."""
 
 
