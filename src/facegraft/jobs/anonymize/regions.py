@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from facegraft.arrays import Floats, Indices
-from facegraft.model.mask import Mask, hull, scale_of
+from facegraft.model.mask import hull, scale_of
 from facegraft.model.morphable import MorphableModel
 from facegraft.model.segmentation import FACE_PARTS, Part, Segmentation
 from facegraft.pipeline.analyze import Analysis
@@ -18,8 +18,6 @@ from facegraft.pipeline.analyze import Analysis
 # finger's edge is a blemish, and leaving part of an eye is a leak.
 SUSPICION = 3.0
 FEATURES_FADE_MM = 4.0
-# Skin darkens toward the hair in a way that no mask follows, so that band stays.
-HAIRLINE_MM = 4.0
 
 
 def replaceable(host: Analysis) -> Segmentation:
@@ -53,15 +51,6 @@ def _behind(host: Analysis, front: Analysis) -> Analysis:
     taken = hull(cells, odds.shape) * front.mask.on_grid_of(host.mask) > 0.5
     odds[taken] = np.eye(len(Part))[Part.OTHER]
     return replace(host, segmentation=replace(host.segmentation, probabilities=odds))
-
-
-def clear_of_hair(host: Analysis) -> Mask:
-    """1 among the features, and elsewhere fading to 0 toward the hair."""
-    assert host.segmentation
-    hair = Mask.of_parts(host.segmentation, [Part.HAIR])
-    near = cv2.GaussianBlur(hair.values, (0, 0), HAIRLINE_MM * _cells_per_mm(host))
-    values = np.maximum(np.clip(1 - 2.2 * near, 0, 1), _among_features(host))
-    return Mask(values, hair.from_picture)
 
 
 @lru_cache(maxsize=4)
