@@ -12,18 +12,20 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import HELD_OUT, SHARED, baseline_python
+from benchmarks.measuring import SHARED, baseline_python
 from facegraft import NoFaceError, frontalize, load_picture
 from facegraft.evaluation.frontal import rates_by_angle, score
 from facegraft.evaluation.frontal_files import Photo
 from facegraft.model.landmarks import LEFT_EYE, RIGHT_EYE, Landmarks
 from facegraft.perception.faces import find_main_face
 from facegraft.perception.recognition import load_recognizer
+from facegraft.training.transfer.photos import held_out_sitters
 
 
 def london(data: Path) -> tuple[list[Photo], list[Photo]]:
     gallery = [Photo(path, path.stem) for path in sorted(data.glob("london/neutral_front/*.jpg"))]
-    paths = [path for path in sorted(data.glob("london/*_3quarter/*.jpg")) if path.name in HELD_OUT]
+    held_out = held_out_sitters(data)
+    paths = [path for path in sorted(data.glob("london/*_3quarter/*.jpg")) if path.name in held_out]
     return gallery, [Photo(p, p.stem, f"london, {p.parent.name.split('_')[0]}") for p in paths]
 
 

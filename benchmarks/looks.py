@@ -14,10 +14,11 @@ import cv2
 import numpy as np
 
 import facegraft
-from benchmarks.measuring import HELD_OUT, SHARED, photos_in
+from benchmarks.measuring import SHARED, photos_in
 from facegraft.model.landmarks import LEFT_EYE, OUTER_LIPS, RIGHT_EYE, Landmarks, loop
 from facegraft.perception.recognition import load_recognizer
 from facegraft.pipeline.analyze import locate
+from facegraft.training.transfer.photos import held_out_sitters
 
 LONDON, PORTRAITS = SHARED / "data/london", SHARED / "data/portraits/images"
 CROP_PX, EYES_APART_PX, EYES_DOWN_PX = 160, 56, 60
@@ -132,7 +133,7 @@ def strangers() -> None:
 
 
 def sitter_pairs() -> list[tuple[Path, Path]]:
-    photos = [LONDON / "neutral_front" / name for name in HELD_OUT]
+    photos = [LONDON / "neutral_front" / name for name in held_out_sitters(SHARED / "data")]
     return list(zip(photos, photos[1:] + photos[:1], strict=True))
 
 

@@ -15,8 +15,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
-# The London Set sitters whom the transfer has not seen, as in `facegraft.training.transfer.photos`.
-HELD_OUT = sorted(path.name for path in SHARED.glob("data/london/neutral_front/*.jpg"))[::4][:20]
 # Every program starts from cached bytecode, as after `pip install`, however it was installed.
 BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(ROOT / "build/bytecode")}
 FACEGRAFT = [sys.executable, "-m", "facegraft"]
@@ -35,17 +33,13 @@ class Cost:
 
 
 @cache
-def environment_with(name: str, *packages: str) -> Path:
-    """The `bin` folder of an environment under `build/` that has these packages and no others."""
-    folder = ROOT / "build" / name
+def baseline_python() -> Path:
+    """That of an environment under `build/` that has the 2D baseline's packages."""
+    folder = ROOT / "build/baseline"
     if not folder.exists():
         venv.create(folder, with_pip=True)
-    subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], check=True)
-    return folder / "bin"
-
-
-def baseline_python() -> Path:
-    return environment_with("baseline", *BASELINE) / "python"
+    subprocess.run([folder / "bin/pip", "install", "--quiet", *BASELINE], check=True)
+    return folder / "bin/python"
 
 
 def measure(command: Sequence[str | Path], cores: Sequence[int], folder: Path) -> Cost:

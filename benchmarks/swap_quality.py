@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.measuring import HELD_OUT, SHARED, photos_in
+from benchmarks.measuring import SHARED, photos_in
 from benchmarks.segmentation import HAND_LENGTH, OBJECT_LENGTH, photographed_objects
 from facegraft.errors import NoFaceError
 from facegraft.evaluation.appearance import light_error
@@ -22,6 +22,7 @@ from facegraft.perception.recognition import load_recognizer
 from facegraft.pipeline.analyze import analyze, locate
 from facegraft.training.occluders import sprites
 from facegraft.training.segmenter.public_data import PublicData
+from facegraft.training.transfer.photos import held_out_sitters
 
 LONDON = SHARED / "data/london"
 TURNS = {
@@ -69,11 +70,12 @@ def random_pairs(method: str, count: int = 300) -> None:
 
 
 def turns(method: str) -> None:
-    gallery = np.array([embed(LONDON / "smiling_front" / name) for name in HELD_OUT])
+    names = held_out_sitters(SHARED / "data")
+    gallery = np.array([embed(LONDON / "smiling_front" / name) for name in names])
     for turn, (seen, shown) in TURNS.items():
         rows = []
-        for place, name in enumerate(HELD_OUT):
-            for target in (HELD_OUT[place - 1], HELD_OUT[place - 7]):
+        for place, name in enumerate(names):
+            for target in (names[place - 1], names[place - 7]):
                 result = swap(LONDON / seen / name, LONDON / shown / target, method=method)
                 cosines = gallery @ embed(result)
                 rows.append([cosines[place], cosines.argmax() == place])
